@@ -3,7 +3,8 @@
 import keras
 
 import zoo
-from zoo_plugins.encoders.embeddings import HubEmbedding, minilm
+from zoo_plugins.encoders.embeddings import minilm
+from zoo_plugins.encoders.hub import HubEmbedding
 
 
 class MiniLMWords(zoo.Encoder):

@@ -9,7 +9,7 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 import zoo
 from zoo_plugins.blend import Blend
-from zoo_plugins.encoders.embeddings import HubEmbedding
+from zoo_plugins.encoders.hub import HubEmbedding
 from zoo_plugins.ngrams import MAX_LETTERS, NGrams, OneVsRestNGrams, prior_log_odds
 
 

@@ -3,10 +3,14 @@
 import functools
 import json
 import sys
+import unicodedata
 
 import numpy as np
 import pytest
-from kit import run
+import tensorflow as tf
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from kit import DATA, needs_shared, run
 
 import zoo
 from zoo.kinds.text.tokenizer import Tokenizer
@@ -18,7 +22,7 @@ MODELS = {
         "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     ),
 }
-UNKNOWN = {"wordpiece": 100, "unigram": 3}
+each_graph = pytest.mark.parametrize("model", ["wordpiece"])
 each_model = pytest.mark.parametrize("model", MODELS)
 
 
@@ -80,6 +84,7 @@ def test_another_type_of_tokenizer_is_refused(change, message):
 
 WITHOUT_TENSORFLOW = """
 import sys
+import unicodedata
 from zoo.kinds.text.tokenizer import Tokenizer
 print(Tokenizer(open(sys.argv[1], "rb").read()).ids("hello"), "tensorflow" in sys.modules)
 """
@@ -88,3 +93,92 @@ print(Tokenizer(open(sys.argv[1], "rb").read()).ids("hello"), "tensorflow" in sy
 def test_ids_need_no_tensorflow():
     done = run("-c", WITHOUT_TENSORFLOW, spec_file("wordpiece"), program=[sys.executable])
     assert done.stdout.strip() == "[7592] False"
+
+
+@functools.cache
+def traced(model):
+    function = tf.function(tokenizer(model).ids_in_graph)
+    return function.get_concrete_function(tf.TensorSpec([None], tf.string))
+
+
+def assert_forms_agree(model, texts):
+    encoded = [text if isinstance(text, bytes) else text.encode() for text in texts]
+    values, splits = traced(model)(tf.constant(encoded, tf.string))
+    assert (values.dtype, splits.dtype) == (tf.int32, tf.int64)
+    rows = tf.RaggedTensor.from_row_splits(values, splits).to_list()
+    for text, row in zip(encoded, rows, strict=True):
+        assert row == tokenizer(model).ids(text.decode(errors="replace")).tolist(), text[:200]
+
+
+HARD_TEXTS = [
+    "",
+    "Don't   stop\tme\r\nnow... $5+3=8^2 (e.g. a_b@c.org) ¿qué? «oui» — “so”",
+    "[CLS] [SEP] ##ing <s> </s> <unk> <mask> \uff1cs\uff1e ▁a▁▁b",
+    "Crème BRÛLÉE, Straße, İstanbul, ΟΔΟΣ, Ёжик, Tiếng Việt rất đẹp",
+    "한국어 텍스트 ㅋㅋㅋ 日本語のテキストです。がぎぐ ｶﾞｷﾞ 很快好吃 \uf900 \U00020000",
+    "น้ำดื่มสำหรับทุกคน क़िताब हिन्दी مَرْحَبًا ﷺ שָׁלוֹם မြန်မာ می\u200cخواهم",  # noqa: RUF001
+    "ﬁne ½ ™ ㌖ ① x² \uff21\uff22 \U0001d400 ª\u0301",
+    "a\x00b\x07c\x0bd\x1fe\x7ff\x85g\xa0h\xadi\u200bj\u2028k\u3000l\ufeffm\ufffdn\ue000o",
+    "\u0301 starts with a mark\n\u0301 e\u0301\u0302\u0303\u0304",
+    "🤷\u200d♀️ so.\u200d♀️ 👍🏽 🇫🇷 1️⃣ \U0001fae8\U0001fae8 ok\U0001fae8ok",
+    " \t\n",
+    "a" * 100,
+    "a" * 101,
+    "é" * 100,
+    "so" + "o" * 37 + "!" * 41,
+    "没有空格的一段很长的话" * 300,
+]
+
+
+@each_graph
+def test_the_graph_agrees_on_hard_texts(model):
+    decomposed = [unicodedata.normalize("NFD", text) for text in HARD_TEXTS]
+    assert_forms_agree(model, HARD_TEXTS + decomposed)
+
+
+@each_graph
+@pytest.mark.parametrize(
+    "texts", [[], [""], ["", " ", "a", ""], [b"a\xffb \xe4\xb8 \xc0\x80c\xf0"]]
+)
+def test_the_graph_agrees_on_nothing_and_on_bad_bytes(model, texts):
+    assert_forms_agree(model, texts)
+
+
+def is_long_established(char):
+    """The libraries each have their own version of Unicode, and differ on newer marks."""
+    return unicodedata.ucd_3_2_0.category(char) == unicodedata.category(char) != "Cn"
+
+
+@each_graph
+@settings(max_examples=50, derandomize=True, deadline=None, database=None)
+@given(data=st.data())
+def test_the_graph_agrees_on_any_text(model, data):
+    anything = st.characters(codec="utf-8", max_codepoint=0xFFFF).filter(is_long_established)
+    chars = anything | st.sampled_from(sorted(set("".join(HARD_TEXTS))))
+    texts = st.lists(chars, max_size=40).map("".join)
+    assert_forms_agree(model, data.draw(st.lists(texts, max_size=8)))
+
+
+@needs_shared
+@each_graph
+@pytest.mark.parametrize(
+    "name", ["banking77/test.csv", "goemotions/test.csv", "waimai.csv", "sms_spam.tsv"]
+)
+def test_the_graph_agrees_on_real_texts(model, name):
+    assert_forms_agree(model, (DATA / name).read_bytes().splitlines()[:1500])
+
+
+@each_graph
+def test_the_graph_takes_half_a_megabyte_with_no_space(model):
+    assert_forms_agree(model, ["hello,world" * (512 * 1024 // 11)])
+
+
+@each_graph
+def test_a_saved_graph_has_no_state_and_gives_the_same_ids(model, tmp_path):
+    assert not traced(model).captured_inputs
+    assert not any(op.op_def.is_stateful for op in traced(model).graph.get_operations())
+    module = tf.Module()
+    module.ids = traced(model)
+    tf.saved_model.save(module, tmp_path)
+    values, _ = tf.saved_model.load(tmp_path).ids(tf.constant(["Don't go"]))
+    assert values.numpy().tolist() == tokenizer(model).ids("Don't go").tolist()

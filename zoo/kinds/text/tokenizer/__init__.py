@@ -1,5 +1,7 @@
 """A pretrained model's tokenizer, in two forms that agree: one for Python and one for a graph."""
 
+from typing import Any
+
 import numpy as np
 import orjson
 import tokenizers
@@ -27,3 +29,9 @@ class Tokenizer:
         # The library refuses half of a surrogate pair. It becomes U+FFFD, as a bad byte does.
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         return np.array(self._compiled.encode(text).ids, np.int32)
+
+    def ids_in_graph(self, texts: Any) -> tuple[Any, Any]:
+        """A vector of strings as flat int32 ids and int64 row splits, by stock operations alone."""
+        from zoo.kinds.text.tokenizer import graph
+
+        return graph.tokenize(texts, self._spec)

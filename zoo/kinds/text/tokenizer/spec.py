@@ -55,6 +55,8 @@ def _check(spec: Json) -> None:
     for step, settings in SUPPORTED[model["type"]].items():
         if not spec[step] or any(spec[step].get(name) != settings[name] for name in settings):
             raise _unsupported(step)
+    if model["type"] == "WordPiece" and max(model["vocab"].values()) >= len(model["vocab"]):
+        raise _unsupported("vocabulary, whose ids have gaps,")
     if model.get("byte_fallback"):
         raise _unsupported("byte_fallback")
     if not all(token["special"] for token in spec["added_tokens"]):

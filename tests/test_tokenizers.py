@@ -22,7 +22,6 @@ MODELS = {
         "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     ),
 }
-each_graph = pytest.mark.parametrize("model", ["wordpiece"])
 each_model = pytest.mark.parametrize("model", MODELS)
 
 
@@ -130,13 +129,13 @@ HARD_TEXTS = [
 ]
 
 
-@each_graph
+@each_model
 def test_the_graph_agrees_on_hard_texts(model):
     decomposed = [unicodedata.normalize("NFD", text) for text in HARD_TEXTS]
     assert_forms_agree(model, HARD_TEXTS + decomposed)
 
 
-@each_graph
+@each_model
 @pytest.mark.parametrize(
     "texts", [[], [""], ["", " ", "a", ""], [b"a\xffb \xe4\xb8 \xc0\x80c\xf0"]]
 )
@@ -149,7 +148,7 @@ def is_long_established(char):
     return unicodedata.ucd_3_2_0.category(char) == unicodedata.category(char) != "Cn"
 
 
-@each_graph
+@each_model
 @settings(max_examples=50, derandomize=True, deadline=None, database=None)
 @given(data=st.data())
 def test_the_graph_agrees_on_any_text(model, data):
@@ -160,7 +159,7 @@ def test_the_graph_agrees_on_any_text(model, data):
 
 
 @needs_shared
-@each_graph
+@each_model
 @pytest.mark.parametrize(
     "name", ["banking77/test.csv", "goemotions/test.csv", "waimai.csv", "sms_spam.tsv"]
 )
@@ -168,12 +167,12 @@ def test_the_graph_agrees_on_real_texts(model, name):
     assert_forms_agree(model, (DATA / name).read_bytes().splitlines()[:1500])
 
 
-@each_graph
+@each_model
 def test_the_graph_takes_half_a_megabyte_with_no_space(model):
     assert_forms_agree(model, ["hello,world" * (512 * 1024 // 11)])
 
 
-@each_graph
+@each_model
 def test_a_saved_graph_has_no_state_and_gives_the_same_ids(model, tmp_path):
     assert not traced(model).captured_inputs
     assert not any(op.op_def.is_stateful for op in traced(model).graph.get_operations())

@@ -4,11 +4,11 @@ from typing import Any
 
 import tensorflow as tf
 
-from zoo.kinds.text.tokenizer import wordpiece
+from zoo.kinds.text.tokenizer import unigram, wordpiece
 from zoo.kinds.text.tokenizer.spec import read_spec
 from zoo.kinds.text.tokenizer.strings import splits_of
 
-MODELS = {"WordPiece": wordpiece}
+MODELS = {"WordPiece": wordpiece, "Unigram": unigram}
 WHITESPACE = r"[\t-\r\x{85}\pZ]"
 
 

@@ -10,6 +10,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from zoo.errors import listing
+
 _muting = threading.RLock()
 
 
@@ -57,3 +59,42 @@ def start_tensorflow() -> None:
         importlib.import_module("tensorflow").config.list_physical_devices()
     for name in ("tensorflow", "absl"):
         logging.getLogger(name).setLevel(logging.ERROR)
+
+
+def register_operations(folder: str) -> str | None:
+    """Import `tensorflow_text` if a SavedModel has operations that TensorFlow does not know.
+
+    Importing a library is what registers its operations. If any stay unknown, say what to do.
+    """
+    if not (unknown := _unknown_operations(folder)):
+        return None
+    import tensorflow as tf
+
+    try:
+        with muted():
+            importlib.import_module("tensorflow_text")
+    except Exception as error:  # one built for another TensorFlow fails as it is linked
+        release = tf.__version__.rpartition(".")[0]
+        return (
+            f"it uses {listing(unknown)}, which TensorFlow lacks, and tensorflow_text cannot be "
+            f"imported ({error}). Run `pip install 'tensorflow-text=={release}.*'`, or export the "
+            "model with TensorFlow's own operations"
+        )
+    if unknown := _unknown_operations(folder):
+        return (
+            f"it uses {listing(unknown)}, which neither TensorFlow nor tensorflow_text has. "
+            "Export the model with their operations alone"
+        )
+    return None
+
+
+def _unknown_operations(folder: str) -> list[str]:
+    from tensorflow.python.framework import op_def_registry
+    from tensorflow.python.saved_model.loader_impl import parse_saved_model
+
+    used: set[str] = set()
+    for meta_graph in parse_saved_model(folder).meta_graphs:
+        graph, functions = meta_graph.graph_def, meta_graph.graph_def.library.function
+        nodes = [*graph.node, *(node for function in functions for node in function.node_def)]
+        used |= {node.op for node in nodes} - {function.signature.name for function in functions}
+    return sorted(name for name in used if op_def_registry.get(name) is None)

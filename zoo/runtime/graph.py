@@ -9,7 +9,7 @@ import numpy as np
 
 from zoo.errors import Unsupported, ZooError
 from zoo.runtime import probing
-from zoo.startup import start_tensorflow
+from zoo.startup import register_operations, start_tensorflow
 
 SIGNATURES = "assets.extra/signatures.json"
 """A copy of `Graph.signatures`, for those who would rather not import TensorFlow."""
@@ -35,11 +35,14 @@ class Graph:
             inter_op_parallelism_threads=_CALLERS_THREAD if inline else 0
         )
         self._session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
+        self._unknown_operations: str | None = None
         try:
+            # They are no fault until a signature needs them.
+            self._unknown_operations = register_operations(str(folder))
             with self._session.graph.as_default():
                 loaded = tf.compat.v1.saved_model.load(self._session, ["serve"], str(folder))
         except Exception as error:  # a bad folder fails in a dozen ways
-            raise ZooError(f"TensorFlow cannot load it: {_reason(error)}") from None
+            raise ZooError(f"TensorFlow cannot load it: {self._explain(error)}") from None
         self.signatures: dict[str, Any] = {
             name: MessageToDict(
                 signature,
@@ -56,7 +59,7 @@ class Graph:
             call = self._calls.get(signature) or self.prepare(signature)
             outputs = call(*(inputs[name] for name in spec["inputs"]))
         except self._refusal as error:
-            raise ZooError(f"the model refused the input: {_reason(error)}") from None
+            raise ZooError(f"the model refused the input: {self._explain(error)}") from None
         return dict(zip(spec["outputs"], outputs, strict=True))
 
     def warm_up(self, signatures: list[str]) -> None:
@@ -79,7 +82,7 @@ class Graph:
         except ZooError as error:
             return str(error)
         except self._refusal as error:
-            return f"{signature} cannot answer: {_reason(error)}"
+            return f"{signature} cannot answer: {self._explain(error)}"
         return None
 
     def prepare(self, signature: str) -> Any:
@@ -98,8 +101,13 @@ class Graph:
                 CallableOptions(feed=feed, fetch=fetch)
             )
         except self._refusal as error:
-            raise ZooError(f"TensorFlow cannot run {signature}: {_reason(error)}") from None
+            raise ZooError(f"TensorFlow cannot run {signature}: {self._explain(error)}") from None
         return self._calls.setdefault(signature, call)
+
+    def _explain(self, error: Exception) -> str:
+        if self._unknown_operations and "Op type not registered" in str(error):
+            return self._unknown_operations
+        return _reason(error)
 
 
 def _reason(error: Exception) -> str:

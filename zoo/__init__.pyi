@@ -4,6 +4,7 @@ from .data.download import Download as Download
 from .data.download import pretrained as pretrained
 from .data.examples import Data as Data
 from .data.examples import Examples as Examples
+from .data.hub import hub_module as hub_module
 from .data.sources import read_examples as read_examples
 from .data.sources import split as split
 from .errors import NotFound as NotFound

@@ -5,11 +5,14 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from zoo.cache import DATA, cache_folder, record_download
 from zoo.console import progress, say
 from zoo.errors import DISK_FULL, ZooError, os_errors_explained
+
+TIMEOUT = 30
+"""The seconds for which a server may send nothing."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Download:
                 if getattr(error, "errno", None) in DISK_FULL:  # no mirror would help
                     with os_errors_explained(path.parent):
                         raise
-                failures.append(_brief(error))
+                failures.append(brief(error))
             else:
                 record_download(self.name)
                 return path
@@ -47,22 +50,13 @@ class Download:
 
     def _retrieve(self, url: str, path: Path) -> None:
         import pooch
-        import requests
 
         def download(url: str, partial: str, _: Any) -> None:
-            with (
-                requests.get(url, stream=True, timeout=30) as response,
-                open(partial, "wb") as file,
-            ):
-                response.raise_for_status()
-                size = int(response.headers.get("Content-Length", 0)) or None
-                with progress(self.name, size) as advance:
-                    for chunk in response.iter_content(2**18):
-                        advance(file.write(chunk))
+            with open(partial, "wb") as file:
+                stream(url, file, self.name)
             if self.counts:
                 self._check_layout(partial)
 
-        say(f"Downloading {url}")
         pooch.get_logger().setLevel("ERROR")
         pooch.retrieve(url, self.sha256, path.name, path.parent, downloader=download)
 
@@ -73,6 +67,19 @@ class Download:
             count = sum(name.endswith(f"/{folder}") for name in folders)
             if count != expected:
                 raise ValueError(f"{folder} has {count:,} files instead of {expected:,}")
+
+
+def stream(url: str, file: IO[bytes], label: str) -> None:
+    """Write what is at an address into a file, under a progress bar."""
+    import requests
+
+    say(f"Downloading {url}")
+    with requests.get(url, stream=True, timeout=TIMEOUT) as response:
+        response.raise_for_status()
+        size = int(response.headers.get("Content-Length", 0)) or None
+        with progress(label, size) as advance:
+            for chunk in response.iter_content(2**18):
+                advance(file.write(chunk))
 
 
 def pretrained(repository: str, name: str, revision: str | None = None) -> Path:
@@ -93,7 +100,7 @@ def pretrained(repository: str, name: str, revision: str | None = None) -> Path:
         return Path(huggingface_hub.hf_hub_download(repository, name, revision=revision))
     except Exception as error:  # the client passes on whatever its transport raises
         raise ZooError(
-            f"could not download the pretrained {name} ({_brief(error)}). Fetch it from {url}, "
+            f"could not download the pretrained {name} ({brief(error)}). Fetch it from {url}, "
             f"set ZOO_DATA to a folder, and put it there as {repository}/{name}"
         ) from None
 
@@ -107,7 +114,7 @@ def _is_content(name: str) -> bool:
     return not (name.endswith("/") or name.startswith("__MACOSX") or "/." in name)
 
 
-def _brief(error: Exception) -> str:
+def brief(error: Exception) -> str:
     """The innermost cause: HTTP clients wrap it in several lines of their own."""
     cause: BaseException = error
     while inner := cause.__cause__ or cause.__context__:

@@ -10,10 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import platformdirs
+
 HERE = Path(__file__).parent
 ZOO = Path(sys.executable).with_name("zoo")
 DATA = Path(os.environ.get("ZOO_DATA") or sys.exit("Set ZOO_DATA to the folder of data sets"))
 PEERS = os.environ.get("PEERS_PYTHON", sys.executable)
+# The data sets that are made from others, and the peers' exported models.
+CACHE = platformdirs.user_cache_path("tf-zoo-benchmarks")
 
 
 @dataclass(frozen=True)
@@ -46,10 +50,10 @@ def run(*command: Any, **environment: str) -> Run:
         return Run(seconds, usage.ru_maxrss / 1024, output.read())
 
 
-def train(*arguments: Any) -> Run:
+def train(*arguments: Any, **environment: str) -> Run:
     """`zoo train`, with no features kept from an earlier run."""
-    run(ZOO, "cache", "--clear")
-    return run(ZOO, "train", *arguments, "--json")
+    run(ZOO, "cache", "--clear", **environment)
+    return run(ZOO, "train", *arguments, "--json", **environment)
 
 
 def report(name: str, **figures: Any) -> None:

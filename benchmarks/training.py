@@ -1,21 +1,22 @@
-"""Each recipe with its default options, beside the tutorial that it replaces.
+"""Each recipe with its default options, beside the tutorial that it replaces or on users' data.
 
 It publishes to the registry that `ZOO_MODELS` names, where the other benchmarks find the models.
 """
 
 import functools
-import json
 import statistics
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
-from measure import DATA, HERE, PEERS, Run, main, report, run, train
+from measure import HERE, PEERS, Run, main, report, run, train
+from user_data import USER_DATA, rare_new, write_splits
 
 import zoo
 from zoo.evaluation.scoring import score
 
+SEEDS = (0, 1, 2)
 DOWNLOAD_MOBILENET = "from zoo_plugins.encoders.mobilenet_v2 import *; pretrained_weights()"
 
 
@@ -49,7 +50,9 @@ def text_reviews() -> None:
     packed = run(
         sys.executable, "-c", "from zoo_plugins.encoders.embeddings import *; print(minilm())"
     )
-    recipe("text_reviews", against=baseline("hub_tutorial.py", packed.output.strip()))
+    tutorial = baseline("hub_tutorial.py", packed.output.strip())
+    runs = [recipe("text_reviews", "--seed", seed, against=tutorial) for seed in SEEDS]
+    report_mean("text_reviews", [each.metrics for each in runs])
 
 
 def gan() -> None:
@@ -70,26 +73,43 @@ def regression() -> None:
         recipe("regression", "--data", example)
 
 
-def flowers() -> None:
-    flags = ["--data", DATA / "flowers", "--name", "flowers"]
-    runs = [recipe("images", *flags, "--seed", seed) for seed in range(3)]
-    report("flowers", mean=statistics.mean(each.metrics["test_accuracy"] for each in runs))
+def report_mean(name: str, scores: list[dict[str, float]]) -> None:
+    means = {key: statistics.fmean(each[key] for each in scores) for key in scores[0]}
+    report(f"{name}, mean of {len(scores)} seeds", **means)
+
+
+def each_seed(name: str) -> list[Run]:
+    """Train on a user's data with no flags but those that name it."""
+    arguments = [*USER_DATA[name].arguments(), "--name", name]
+    runs = [recipe(*arguments, "--seed", seed) for seed in SEEDS]
+    report_mean(name, [each.metrics for each in runs])
+    return runs
 
 
 def sms() -> None:
-    table = DATA / "sms_spam.tsv"
-    for seed in range(3):
-        model = zoo.load(recipe("text", "--data", table, "--name", "sms", "--seed", seed).reference)
-        data = zoo.read_texts(table, seed=seed)
-        scores = score(model.endpoints, data.test, data.input).details["classes"]
-        splits = [
-            [(text, data.labels[n]) for text, n in zip(part.inputs, part.targets, strict=True)]
-            for part in data.splits.values()
-        ]
-        with tempfile.NamedTemporaryFile("w") as file:
-            json.dump(splits, file), file.flush()
-            svm = run(PEERS, HERE / "baselines" / "tfidf_svm.py", file.name).metrics
-        report("spam F1", zoo=scores["spam"]["f1"], **{f"svm_{k}": v for k, v in svm.items()})
+    scores = []
+    for seed, trained in zip(SEEDS, each_seed("sms"), strict=True):
+        data = USER_DATA["sms"].read(seed)
+        ours = score(zoo.load(trained.reference).endpoints, data.test, data.input)
+        with tempfile.TemporaryDirectory() as scratch:
+            svm = run(PEERS, HERE / "baselines" / "tfidf_svm.py", write_splits(data, Path(scratch)))
+        theirs = {f"svm_{name}": value for name, value in svm.metrics.items()}
+        scores.append({"zoo": ours.details["classes"]["spam"]["f1"], **theirs})
+        report(f"spam F1, seed {seed}", **scores[-1])
+    report_mean("spam F1", scores)
+
+
+def rare() -> None:
+    """Its own test set has too few sunflowers to tell anything, so it is shown new photos."""
+    new, scores = rare_new(), []
+    for seed, trained in zip(SEEDS, each_seed("rare"), strict=True):
+        model, right = zoo.load(trained.reference), {}
+        for label in ("sunflowers", "daisy"):
+            predictions = model.predict(sorted((new / label).iterdir()))
+            right[label] = sum(each["label"] == label for each in predictions)
+        scores.append(right)
+        report(f"right of 40 new, seed {seed}", **right)
+    report_mean("right of 40 new", scores)
 
 
 def example() -> None:
@@ -97,5 +117,7 @@ def example() -> None:
 
 
 if __name__ == "__main__":
-    every = [cats_dogs, mnist, text_reviews, gan, long_vae, regression, flowers, sms, example]
-    main({each.__name__: each for each in every} | {"vae": lambda: recipe("vae")})
+    every = [cats_dogs, mnist, text_reviews, gan, long_vae, regression, sms, rare, example]
+    names = ("flowers", "trashnet", "tiles", "banking77", "banking77_10", "clinc150", "goemotions")
+    seeded = {name: functools.partial(each_seed, name) for name in names}
+    main({each.__name__: each for each in every} | seeded | {"vae": lambda: recipe("vae")})

@@ -22,7 +22,7 @@ def start_up() -> None:
     report("import tensorflow", seconds=tensorflow)
     with tempfile.TemporaryDirectory() as scratch:
         commands = [["--help"], ["recipes"], ["models"]]
-        for model in MODELS:
+        for model in (*MODELS, "banking77", "trashnet"):
             Path(scratch, model).write_bytes(inputs(model)[0])
             commands.append(["predict", model, Path(scratch, model)])
         for command in commands:

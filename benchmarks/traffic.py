@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from measure import HERE, ZOO, run
-from samples import inputs
+from samples import TEXT_MODELS, inputs
 
 from zoo import Registry, wire
 from zoo.testing import Server
@@ -34,7 +34,7 @@ class Requests:
         """A model's inputs as raw bodies, or as JSON under `field`."""
         if field is None:
             return cls(path, inputs(model), "application/octet-stream")
-        items = [item.decode() if model == "text_reviews" else item for item in inputs(model)]
+        items = [item.decode() if model in TEXT_MODELS else item for item in inputs(model)]
         return cls(path, [wire.dumps({field: [item]}) for item in items], "application/json")
 
     def send(self, server: Server, number: int) -> Any:

@@ -1,23 +1,82 @@
-"""The SavedModel as every peer calls it. The environment holds the settings."""
+"""The model as every peer calls it. The environment holds the settings.
 
+`MODEL` is a SavedModel's folder for the runtime `tensorflow`, and one from `export.py` for others.
+"""
+
+import functools
+import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 
+import numpy as np
+from inputs import decoder
+
+MODEL, RUNTIME = Path(os.environ["MODEL"]), os.environ["RUNTIME"]
 WORKERS, BATCH = int(os.environ["WORKERS"]), int(os.environ["BATCH"])
+THREADS = max(1, len(os.sched_getaffinity(0)) // WORKERS)
+
+Classify = Callable[[list[bytes]], Iterable[tuple[str, np.ndarray]]]
+"""Gives each item's label and probabilities."""
+
+
+def tensorflow() -> Classify:
+    import tensorflow as tf
+
+    tf.config.threading.set_intra_op_parallelism_threads(THREADS)
+    tf.config.threading.set_inter_op_parallelism_threads(THREADS)
+    model = tf.saved_model.load(MODEL)
+    (name,) = model.signatures["serving_default"].structured_input_signature[1]
+
+    def classify(items: list[bytes]) -> Iterable[tuple[str, np.ndarray]]:
+        outputs = model.signatures["serving_default"](**{name: tf.constant(items)})
+        labels = [label.decode() for label in outputs["label"].numpy()]
+        return zip(labels, outputs["probabilities"].numpy(), strict=True)
+
+    return classify
+
+
+def pytorch() -> Classify:
+    import torch
+
+    torch.set_num_threads(THREADS)
+    model = torch.jit.load(MODEL / "model.pt")
+
+    @torch.inference_mode()
+    def network(tensors: dict[str, np.ndarray]) -> np.ndarray:
+        return model(*map(torch.from_numpy, tensors.values())).numpy()
+
+    return _exported(network)
+
+
+def onnx(file: str) -> Classify:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = THREADS
+    session = onnxruntime.InferenceSession(MODEL / file, options)
+    return _exported(lambda tensors: session.run(None, tensors)[0])
+
+
+def _exported(network: Callable[[dict[str, np.ndarray]], np.ndarray]) -> Classify:
+    config = json.loads((MODEL / "config.json").read_text())
+    decode, labels = decoder(MODEL, config["size"]), config["labels"]
+    return lambda items: [(labels[row.argmax()], row) for row in network(decode(items))]
+
+
+RUNTIMES = {
+    "tensorflow": tensorflow,
+    "pytorch": pytorch,
+    "onnx": functools.partial(onnx, "float.onnx"),
+    "onnx_int8": functools.partial(onnx, "int8.onnx"),
+}
 
 
 def load() -> Callable[[list[bytes]], list[dict]]:
-    import tensorflow as tf
-
-    threads = max(1, len(os.sched_getaffinity(0)) // WORKERS)
-    tf.config.threading.set_intra_op_parallelism_threads(threads)
-    tf.config.threading.set_inter_op_parallelism_threads(threads)
-    model = tf.saved_model.load(os.environ["MODEL"])
-    (name,) = model.signatures["serving_default"].structured_input_signature[1]
+    classify = RUNTIMES[RUNTIME]()
 
     def predict(items: list[bytes]) -> list[dict]:
-        outputs = model.signatures["serving_default"](**{name: tf.constant(items)})
-        rows = zip(outputs["label"].numpy(), outputs["probabilities"].numpy().tolist(), strict=True)
-        return [{"predictions": [{"label": k.decode(), "probabilities": p}]} for k, p in rows]
+        rows = classify(items)
+        return [{"predictions": [{"label": k, "probabilities": p.tolist()}]} for k, p in rows]
 
     return predict

@@ -1,5 +1,9 @@
 """Making a classifier's probabilities mean what they say, without giving its rare classes up."""
 
+from bisect import bisect_left
+from collections.abc import Callable
+from functools import cache, partial
+
 import numpy as np
 
 from zoo import portable
@@ -52,18 +56,36 @@ def _likeliest(logits: np.ndarray, labels: np.ndarray, prior: np.ndarray) -> tup
     """The inverse temperature, and the prior's share, under which the labels are likeliest."""
     # Platt's targets: a validation set with no mistake must not drive the scale to infinity.
     doubt = 1 / (len(labels) + 2)
-    wanted = np.full(logits.shape, doubt / logits.shape[1])
-    wanted[np.arange(len(labels)), labels] += 1 - doubt
+    by_class = np.ascontiguousarray(logits.T, np.float32)  # NumPy sums long rows fastest
+
+    def wanted(values: np.ndarray) -> float:
+        """The sum of these values, weighted by the targets."""
+        true = values[np.arange(len(labels)), labels].sum(dtype=float)
+        return float((1 - doubt) * true + doubt * values.mean(axis=1).sum(dtype=float))
+
+    wanted_logits, wanted_prior = wanted(logits), wanted(np.broadcast_to(prior, logits.shape))
 
     def loss(scale: float, share: float) -> float:
-        probabilities = portable.softmax(np, scale * logits + share * prior)
-        return float(-(wanted * np.log(probabilities + 1e-30)).sum())
+        shifted = scale * by_class + np.float32(share * prior[:, None])
+        top = shifted.max(axis=0)
+        totals = (top + np.log(np.exp(shifted - top).sum(axis=0))).sum(dtype=float)
+        return float(totals - scale * wanted_logits - share * wanted_prior)
 
     scale, share = 1.0, 0.0
     for _ in range(3):  # the loss is convex, so taking turns converges
-        scale = min(_SCALES, key=lambda each: loss(each, share))
-        share = min(_SHARES, key=lambda each: loss(scale, each))
-    return float(scale), float(share)
+        scale = _lowest(_SCALES, partial(loss, share=share))
+        share = _lowest(_SHARES, partial(loss, scale))
+    return scale, share
+
+
+def _lowest(values: np.ndarray, loss: Callable[[float], float]) -> float:
+    """The one of these ordered values at which a convex loss is lowest."""
+    ordered, known = values.tolist(), cache(loss)
+
+    def is_rising(place: int) -> bool:
+        return known(ordered[place + 1]) >= known(ordered[place])
+
+    return float(ordered[bisect_left(range(len(ordered) - 1), True, key=is_rising)])
 
 
 def calibrate_each(logits: np.ndarray, truth: np.ndarray) -> tuple[float, tuple[float, ...]]:
@@ -72,17 +94,21 @@ def calibrate_each(logits: np.ndarray, truth: np.ndarray) -> tuple[float, tuple[
     negatives = len(truth) - positives
     wanted = np.where(truth > 0, (positives + 1) / (positives + 2), 1 / (negatives + 2))
 
-    def fit(scale: float) -> tuple[float, float, np.ndarray]:
-        low, high = np.full((2, truth.shape[1]), [[-30.0], [30.0]])
-        for _ in range(16):  # the likeliest shift makes the mean probability that of the targets
-            shift = (low + high) / 2
-            is_over = (portable.sigmoid(np, scale * logits + shift) - wanted).sum(axis=0) > 0
-            low, high = np.where(is_over, low, shift), np.where(is_over, shift, high)
-        shifted = scale * logits + shift
-        return float((np.logaddexp(0, shifted) - wanted * shifted).sum()), scale, shift
+    by_label, wanted = (np.ascontiguousarray(x.T, np.float32) for x in (logits, wanted))
+    goal = wanted.mean(axis=1, keepdims=True)
 
-    _, scale, shift = min(map(fit, _SCALES[::2]), key=lambda each: each[0])
-    return float(scale), tuple(shift.tolist())
+    @cache
+    def fit(scale: float) -> tuple[float, np.ndarray]:
+        low, high = np.full((2, *goal.shape), [[[-30.0]], [[30.0]]], np.float32)
+        for _ in range(14):  # the likeliest shift makes the mean probability that of the targets
+            shift = (low + high) / 2
+            is_over = portable.sigmoid(np, scale * by_label + shift).mean(1, keepdims=True) > goal
+            low, high = np.where(is_over, low, shift), np.where(is_over, shift, high)
+        shifted = scale * by_label + shift
+        return float((np.logaddexp(0, shifted) - wanted * shifted).sum(dtype=float)), shift[:, 0]
+
+    scale = _lowest(_SCALES[::2], lambda each: fit(each)[0])
+    return scale, tuple(fit(scale)[1].tolist())
 
 
 def best_threshold(logits: np.ndarray, truth: np.ndarray) -> float:
@@ -93,6 +119,8 @@ def best_threshold(logits: np.ndarray, truth: np.ndarray) -> float:
     """
     if not truth.any():
         return 0.5
-    chosen = portable.sigmoid(np, (logits - _THRESHOLD_LOGITS[:, None]) / _BANDWIDTH)
-    scores = 2 * (chosen @ truth) / (chosen.sum(axis=1) + truth.sum())
+    levels, places = np.unique(logits.round(2), return_inverse=True)  # far fewer than the examples
+    chosen = portable.sigmoid(np, (levels - _THRESHOLD_LOGITS[:, None]) / _BANDWIDTH)
+    right, claimed = chosen @ np.bincount(places, truth), chosen @ np.bincount(places)
+    scores = 2 * right / (claimed + truth.sum())
     return float(portable.sigmoid(np, _THRESHOLD_LOGITS[scores.argmax()]))

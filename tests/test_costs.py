@@ -122,7 +122,7 @@ def test_large_requests_take_turns_by_the_slice_and_small_ones_pass_them(trained
         assert len(batch[0]) < 9 or go.wait(30)
         return {"values": np.zeros((len(batch), 3))}
 
-    endpoint = replace(served.model.endpoint(), network=network)
+    endpoint = replace(served.model.endpoint(), input=zoo.Text(), network=network, encoder=None)
     with ThreadPoolExecutor() as pool:
         pool.submit(served.run, endpoint, ["a" * 200_000] * 3)
         eventually(lambda: calls)

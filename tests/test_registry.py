@@ -240,10 +240,11 @@ def test_a_format_from_the_future_is_refused(registry):
         publish(registry)
 
 
-def test_a_registry_of_format_1_opens_whole(tmp_path):
-    root = shutil.copytree(FORMAT_1, tmp_path / "models")
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_registry_of_an_earlier_format_opens_whole(tmp_path, number):
+    root = shutil.copytree(FORMAT_1.with_name(f"format-{number}"), tmp_path / "models")
     model = zoo.load("line", root)
-    assert (model.version.number, model.version.manifest.format) == (1, 1)
+    assert (model.version.number, model.version.manifest.format) == (1, number)
     assert model.predict([3])[0]["value"] == pytest.approx(5, abs=0.05)
     assert model.version.report.exists() and model.version.seen_keys()
     assert publish(zoo.Registry(root), "line", held="it is worse").number == 3

@@ -19,6 +19,7 @@ from .kinds.row.kind import Row as Row
 from .kinds.row.kind import Vector as Vector
 from .kinds.seed import Seed as Seed
 from .kinds.text.kind import Text as Text
+from .kinds.text.tokens import Tokens as Tokens
 from .parallel import in_chunks as in_chunks
 from .plugins.encoder import Encoder as Encoder
 from .plugins.encoder import find_encoder as find_encoder
@@ -49,6 +50,7 @@ from .tasks.number import Score as Score
 from .tasks.picture import Picture as Picture
 from .tasks.values import Values as Values
 from .training.entry import train as train
+from .training.fitting import OutOfFold as OutOfFold
 from .training.frozen import Frozen as Frozen
 from .training.layers import RandomWarp as RandomWarp
 from .training.layers import draws as draws

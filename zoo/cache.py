@@ -1,7 +1,7 @@
-"""The user's cache: downloads, and what frozen networks made of earlier data.
+"""The user's cache: downloads, converted networks, and what those made of earlier data.
 
-`ZOO_CACHE` may name a folder with the user's own `data/` or `features/` in it. So features and Hub
-modules go in a subfolder that bears our name, and each download leaves a receipt.
+`ZOO_CACHE` may name a folder with the user's own `data/` or `features/` in it. So all but
+downloads go in a subfolder that bears our name, and each download leaves a receipt.
 """
 
 import os
@@ -18,7 +18,8 @@ from zoo.storage import replacing
 FEATURES = "features/tf-zoo"
 DATA = "data"
 HUB = "hub/tf-zoo"
-PARTS = (FEATURES, DATA, HUB)
+TWINS = "twins/tf-zoo"
+PARTS = (FEATURES, DATA, HUB, TWINS)
 DEFAULT_LIMIT_GB = 10
 _RECEIPTS = ".tf-zoo"
 
@@ -56,14 +57,14 @@ def clear(part: str) -> None:
         shutil.rmtree(folder)
 
 
-def trim_features() -> None:
-    """Delete the features used longest ago, down to the limit. A run keeps those it has open."""
+def trim(part: str) -> None:
+    """Delete the files used longest ago, down to the limit. A run keeps those it has open."""
     try:
         room = float(os.environ.get("ZOO_CACHE_GB", DEFAULT_LIMIT_GB)) * 1e9
     except ValueError:
         raise ZooError("ZOO_CACHE_GB must be a number of gigabytes") from None
     with suppress(FileNotFoundError):  # another run is trimming too
-        files = [(path.stat(), path) for path in cache_folder(FEATURES).iterdir()]
+        files = [(path.stat(), path) for path in cache_folder(part).iterdir()]
         for status, path in sorted(files, key=lambda file: file[0].st_mtime, reverse=True):
             room -= status.st_size
             if room < 0 and not (path.suffix == ".partial" and _is_fresh(status)):

@@ -7,7 +7,9 @@ from zoo.cli.shared import json_option, print_json, print_table
 
 @click.command()
 @click.option("--clear", is_flag=True, help="Delete the kept features.")
-@click.option("--all", "everything", is_flag=True, help="With --clear, the downloads too.")
+@click.option(
+    "--all", "everything", is_flag=True, help="With --clear, downloads and conversions too."
+)
 @json_option
 def cache(clear: bool, everything: bool, as_json: bool) -> None:
     """Show what the cache holds, or clear it."""

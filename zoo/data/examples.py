@@ -1,5 +1,6 @@
 """What `zoo_data` gives: examples in three splits, and the kinds that describe them."""
 
+import functools
 import hashlib
 import math
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from zoo.data import groups
 from zoo.data.streamed import Computed, DiskArray
 from zoo.errors import ZooError
 from zoo.keys import digest
@@ -108,6 +110,20 @@ class Data:
     @property
     def splits(self) -> dict[str, Examples]:
         return {name: getattr(self, name) for name in SPLITS}
+
+    @functools.cached_property
+    def pool(self) -> Examples:
+        """All that a model may learn from: the training set, then the validation set."""
+        return Examples.joined([self.train, self.validation])
+
+    def folds(self, count: int = 5) -> np.ndarray:
+        """The fold of each example in `pool`. They are stratified, and part no copies or groups."""
+        return groups.deal_folds(self._together, self.task.strata(self.pool.targets), count)
+
+    @functools.cached_property
+    def _together(self) -> np.ndarray:
+        copies = groups.of_copies(self.input, self.pool.keys, self.pool.sketches)
+        return groups.join(copies, groups.sharing(self.pool.groups))
 
     @property
     def task(self) -> Task:

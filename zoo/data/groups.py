@@ -48,3 +48,15 @@ def sharing(values: np.ndarray) -> np.ndarray:
     rows, _ = np.nonzero(table)
     _, first, places = np.unique(table[table != 0], return_index=True, return_inverse=True)
     return np.stack([rows, rows[first[places]]], axis=1)
+
+
+def deal_folds(groups: np.ndarray, strata: np.ndarray, count: int) -> np.ndarray:
+    """Each example's fold. Groups are dealt in turn, by their rarest stratum and then by size."""
+    # No model could answer a stratum that lay in one fold, so where it is one group, it is parted.
+    groups_in_stratum = np.bincount(np.unique(np.stack([strata, groups]), axis=1)[0])
+    groups = np.where(groups_in_stratum[strata] > 1, groups, len(groups) + separate(len(groups)))
+    _, places, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    rarity = np.argsort(np.argsort(np.bincount(strata), kind="stable"))[strata]
+    rarest = np.full(len(sizes), rarity.max())
+    np.minimum.at(rarest, places, rarity)
+    return np.argsort(np.lexsort((-sizes, rarest)))[places] % count

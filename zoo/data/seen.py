@@ -1,6 +1,7 @@
 """A version's record of what it has learnt from, so that it is never tested on that."""
 
 import io
+import json
 from typing import NamedTuple
 
 import numpy as np
@@ -20,14 +21,37 @@ class _Record(NamedTuple):
     """Whose sketches those are. A parent's examples may have none."""
 
 
-def record(data: Data, parent: Version | None) -> bytes:
+class HeldOut(NamedTuple):
+    """The examples that a version learnt from, each answered by a model that had not seen it."""
+
+    names: np.ndarray
+    keys: np.ndarray
+    targets: np.ndarray
+    values: np.ndarray
+
+
+def record(data: Data, parent: Version | None, out_of_fold: np.ndarray | None = None) -> bytes:
     """What the registry keeps for a version that was trained on `data`, starting from `parent`."""
     parts = [_Record(e.keys, e.groups, e.sketches, e.keys) for e in (data.train, data.validation)]
     if parent:
         parts.append(_read(parent, data.train))
-    file = io.BytesIO()
-    np.savez(file, *map(np.concatenate, zip(*parts, strict=True)))
+    file, named = io.BytesIO(), {}
+    if out_of_fold is not None:
+        names = np.frombuffer(json.dumps(data.pool.names.tolist()).encode(), np.uint8)
+        named = HeldOut(names, data.pool.keys, data.pool.targets, out_of_fold)._asdict()
+    np.savez(file, *map(np.concatenate, zip(*parts, strict=True)), **named)
     return file.getvalue()
+
+
+def held_out(version: Version) -> HeldOut | None:
+    content = version.seen_keys()
+    if format1.seen_keys(version.manifest, content) is not None:
+        return None
+    with np.load(io.BytesIO(content)) as arrays:
+        if "values" not in arrays:
+            return None
+        names, *others = (arrays[name] for name in HeldOut._fields)
+    return HeldOut(np.array(json.loads(names.tobytes()), object), *others)
 
 
 def learnt_by(version: Version, examples: Examples, kind: Kind) -> np.ndarray:
@@ -52,7 +76,7 @@ def _read(version: Version, like: Examples) -> _Record:
     if (keys := format1.seen_keys(version.manifest, content)) is not None:
         return _Record(keys, none, like.sketches[:0], none)
     with np.load(io.BytesIO(content)) as arrays:
-        seen = _Record(*arrays.values())
+        seen = _Record(*(arrays[f"arr_{place}"] for place in range(len(_Record._fields))))
     if seen.sketches.shape[1:] != like.sketches.shape[1:]:
         return seen._replace(sketches=like.sketches[:0], sketch_keys=none)
     return seen

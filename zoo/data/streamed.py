@@ -58,3 +58,6 @@ class Computed:
 
     def __getitem__(self, rows: Any) -> Any:
         return self.make(self.sources[rows])
+
+    def select(self, rows: np.ndarray) -> "Computed":
+        return Computed(self.make, self.sources[rows])

@@ -134,7 +134,7 @@ def _scored_endpoints(new: Bundle, old: Model, data: Data) -> list[str]:
     for place, name in enumerate(old.endpoints):
         kind, task = new.endpoints[name].input, new.endpoints[name].output
         estimates = place == 0 and task.has_targets and data.test.targets is not None
-        if kind == data.input and (estimates or task.is_metric):
+        if kind.accepts(data.input) and (estimates or task.is_metric):
             names.append(name)
     return names
 

@@ -1,7 +1,7 @@
 """Writing a version's SavedModel and twins, then reloading them to check what was written."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,9 @@ from zoo import wire
 from zoo.console import say
 from zoo.data.examples import Data
 from zoo.errors import ZooError, listing
+from zoo.evaluation.comparison import is_clearly_worse
 from zoo.export import signatures, twins
+from zoo.export.encoders import Converted
 from zoo.plugins import components, records
 from zoo.plugins.kind import Items, Tensors, by_name
 from zoo.plugins.task import Task
@@ -22,15 +24,24 @@ from zoo.runtime.endpoint import Endpoint
 from zoo.runtime.graph import SIGNATURES, WEIGHTS, Graph, network_signature
 from zoo.runtime.twin import Twin
 
+Calibration = Callable[[str, Callable[[], np.ndarray]], Task]
+"""The task to publish for an endpoint, given a way to run it on the validation set."""
+
 _EXAMPLES = 4
+_INT8_CHUNKS = 2
+"""How many chunks of validation examples an int8 twin is tried on."""
+_INT8_DRIFT = 0.05
+"""How far its answers may be from the SavedModel's, as a share of their size."""
 
 
 @dataclass(frozen=True)
 class _Prepared:
-    endpoint: Endpoint
+    whole: Endpoint
     """With its network traced, and giving finished values: for classes, calibrated ones."""
     rows: Items
     conversion: twins.Conversion
+    encoder: Converted | None
+    """What gives the twin its features."""
 
 
 def export(
@@ -38,28 +49,38 @@ def export(
     endpoints: Mapping[str, Endpoint],
     data: Data,
     folder: Path,
-    class_prior: float | None,
+    fit: Calibration,
 ) -> tuple[dict[str, EndpointRecord], Graph]:
     """Give the manifest's record of the endpoints, and the reloaded SavedModel."""
-    prepared = {
-        name: _prepare(name, model, endpoint, data, class_prior)
-        for name, endpoint in endpoints.items()
-    }
-    _save(model, {name: each.endpoint for name, each in prepared.items()}, folder)
-    graph = Graph(folder, inline=True)
+    prepared = {name: _prepare(name, model, each, data, fit) for name, each in endpoints.items()}
+    encoders = {each.encoder: name for name, each in reversed(prepared.items()) if each.encoder}
+    for encoder in encoders:
+        if encoder.int8:
+            encoder.round_kernels()
+    _save(model, {name: each.whole for name, each in prepared.items()}, folder)
+    graph = Graph(folder, inline=not encoders)
     (folder / SIGNATURES).parent.mkdir(exist_ok=True)
     (folder / SIGNATURES).write_bytes(wire.dumps(graph.signatures))
+
+    described = {name: _record(name, each, folder) for name, each in prepared.items()}
     for name, each in prepared.items():
-        _check_reloaded(name, each, graph)
-    return {name: _record(name, each, folder) for name, each in prepared.items()}, graph
+        if each.encoder is None:
+            _check_reloaded(name, each, graph)
+    for encoder, first in encoders.items():
+        path = f"assets.extra/{first}.encoder.tflite"
+        (folder / path).write_bytes(_checked_twin(first, prepared[first], encoder, data, graph))
+        for name, each in prepared.items():
+            if each.encoder is encoder:
+                described[name]["encoder_twin"] = path
+    return described, graph
 
 
 def _record(name: str, prepared: _Prepared, folder: Path) -> EndpointRecord:
     """Write an endpoint's twin and assets, and describe it."""
-    record = records.describe(prepared.endpoint.input, prepared.endpoint.output, folder)
+    record = records.describe(prepared.whole.input, prepared.whole.output, folder)
     twin, record["no_twin"] = prepared.conversion
     if twin:
-        record["twin"] = path = f"assets.extra/{name}.tflite"
+        record["twin"] = path = f"assets.extra/{name}{'.head' if prepared.encoder else ''}.tflite"
         (folder / path).write_bytes(twin)
     else:
         say(f"  {name} will run in TensorFlow. {record['no_twin']}")
@@ -67,7 +88,7 @@ def _record(name: str, prepared: _Prepared, folder: Path) -> EndpointRecord:
 
 
 def _prepare(
-    name: str, model: keras.Model, endpoint: Endpoint, data: Data, class_prior: float | None
+    name: str, model: keras.Model, endpoint: Endpoint, data: Data, fit: Calibration
 ) -> _Prepared:
     if not (isinstance(endpoint, Endpoint) and name.isascii() and name.isidentifier()):
         raise ZooError(
@@ -76,25 +97,35 @@ def _prepare(
     kind, task = endpoint.input, endpoint.output
     components.require_named(components.KINDS, kind)
     components.require_named(components.TASKS, task)
-    traced = signatures.trace_network(endpoint.network, kind.tensors)
+    encoder: Converted | None = endpoint.encoder and endpoint.encoder.converted
+    tensors = kind.tensors | ({"inputs": encoder.output} if encoder else {})
+    traced = signatures.trace_network(endpoint.network, tensors)
+    unfinished = Endpoint(kind, task, signatures.in_numpy(traced), encoder)
+    rows = data.validation.inputs[:_EXAMPLES] if kind.accepts(data.input) else kind.samples()
+    inputs = unfinished.encode(by_name(kind.decode(rows)))
     _require_tracked(name, model, traced)
-    network = signatures.in_numpy(traced)
-    rows = data.validation.inputs[:_EXAMPLES] if kind == data.input else kind.samples()
-    inputs = by_name(kind.decode(rows))
     expected = _sound_answer(name, task, traced, inputs)
 
     def raw_validation_values() -> np.ndarray:
-        twin, _ = twins.convert(traced, inputs, expected)
-        return Endpoint(kind, task, Twin(twin) if twin else network).run(data.validation.inputs)
+        twin = None if encoder else twins.convert(traced, inputs, expected).twin
+        fastest = replace(unfinished, network=Twin(twin)) if twin else unfinished
+        return fastest.run(data.validation.inputs)
 
-    if kind == data.input and task == data.output:
-        task = task.calibrated(raw_validation_values, data, class_prior)
+    if kind.accepts(data.input) and task == data.output:
+        task = fit(name, raw_validation_values)
     # Calibration goes inside the network, so that every published form of it answers alike.
     finished = signatures.trace_network(
-        lambda batch: task.finish(keras.ops, traced(**by_name(batch))["values"]), kind.tensors
+        lambda batch: task.finish(keras.ops, traced(**by_name(batch))["values"]), tensors
     )
-    conversion = twins.convert(finished, inputs, task.finish(np, expected), task.resolution)
-    return _Prepared(Endpoint(kind, task, finished), rows, conversion)
+    if encoder and not encoder.twin:
+        conversion = twins.Conversion(None, encoder.failure)
+    else:
+        conversion = twins.convert(finished, inputs, task.finish(np, expected), task.resolution)
+    if encoder:
+        _require_tracked(name, model, encoder.traced)
+        finished = signatures.trace_on_encoder(encoder.traced, finished, kind)
+    whole = Endpoint(kind, task, finished)
+    return _Prepared(whole, rows, conversion, encoder if conversion.twin else None)
 
 
 def _require_tracked(name: str, model: keras.Model, traced: Any) -> None:
@@ -166,11 +197,51 @@ def _save(model: keras.Model, endpoints: Mapping[str, Endpoint], folder: Path) -
 
 def _check_reloaded(name: str, prepared: _Prepared, graph: Graph) -> None:
     """The signature, fed as a client would feed it, must answer as the trained model does."""
-    kind, task = prepared.endpoint.input, prepared.endpoint.output
-    given, specs = kind.to_tensors(prepared.rows), signatures.specs(kind.signature)
+    decoded, answer = _ask(name, prepared.whole, prepared.rows, graph)
+    expected = signatures.in_numpy(prepared.whole.network)(decoded)["values"]
+    if not twins.agree(answer, expected, prepared.whole.output.resolution):
+        raise ZooError(f"endpoint {name} answers differently once saved and reloaded")
+
+
+def _checked_twin(
+    name: str, prepared: _Prepared, encoder: Converted, data: Data, graph: Graph
+) -> bytes:
+    """The encoder's twin, which under the endpoint's must answer as the SavedModel does.
+
+    One in int8 that falls short of that on validation data gives way to one in float.
+    """
+    kind, task = prepared.whole.input, prepared.whole.output
+    examples = data.validation[: _INT8_CHUNKS * kind.chunk]
+    has_targets = kind.accepts(data.input) and task.has_targets and examples.targets is not None
+    rows = examples.inputs if encoder.int8 and has_targets else prepared.rows
+    decoded, expected = _ask(name, prepared.whole, rows, graph)
+
+    def answer(encoder: Converted) -> np.ndarray:
+        endpoint = Endpoint(kind, task, Twin(prepared.conversion.twin or b""), encoder)
+        return endpoint.network(endpoint.encode(decoded))["values"]
+
+    if encoder.int8:
+        values = answer(encoder)
+        is_close = np.abs(values - expected).sum() <= _INT8_DRIFT * np.abs(expected).sum()
+        if is_close and has_targets:
+            own, theirs = (
+                task.errors(v, task.written(examples.targets)) for v in (values, expected)
+            )
+            is_close = not (own and theirs and is_clearly_worse(own, theirs))
+        if is_close and encoder.twin:
+            return encoder.twin.content
+        say("  The encoder's twin is in float, as int8 changes its answers on validation data")
+        encoder = Converted(encoder.model, int8=False)
+    if not (encoder.twin and twins.agree(answer(encoder), expected, task.resolution)):
+        raise ZooError(f"endpoint {name} answers differently once saved and reloaded")
+    return encoder.twin.content
+
+
+def _ask(name: str, endpoint: Endpoint, rows: Items, graph: Graph) -> tuple[Tensors, np.ndarray]:
+    """What the SavedModel decodes these items to, and its answer."""
+    kind = endpoint.input
+    given, specs = kind.to_tensors(rows), signatures.specs(kind.signature)
     feeds = {key: tf.constant(given[key], spec.dtype) for key, spec in specs.items()}
     decoded = signatures.decoder(kind)(*feeds.values())
-    expected = prepared.endpoint.network(**decoded)["values"].numpy()
-    answer = task.from_tensors(graph.run(name, {key: feed.numpy() for key, feed in feeds.items()}))
-    if not twins.agree(answer, expected, task.resolution):
-        raise ZooError(f"endpoint {name} answers differently once saved and reloaded")
+    answer = graph.run(name, {key: feed.numpy() for key, feed in feeds.items()})
+    return {key: x.numpy() for key, x in decoded.items()}, endpoint.output.from_tensors(answer)

@@ -7,19 +7,32 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from zoo.plugins.kind import Kind, Tensor, Tensors, by_name
+from zoo.plugins.kind import Kind, Tensor, Tensors, by_name, unnamed
 from zoo.plugins.task import Task
 
 
-def trace_network(network: Callable[[Any], Any], tensors: Mapping[str, Tensor]) -> Any:
+def trace_network(network: Any, tensors: Mapping[str, Tensor], rows: int | None = None) -> Any:
     """From named tensors to `values`, with dropout and augmentation switched off."""
 
     def call(**inputs: tf.Tensor) -> Tensors:
-        batch = inputs if len(inputs) > 1 else inputs["inputs"]
+        batch = unnamed(inputs)
         is_layer = isinstance(network, keras.Layer)
-        return {"values": network(batch, training=False) if is_layer else network(batch)}  # type: ignore[call-arg]
+        return {"values": network(batch, training=False) if is_layer else network(batch)}
 
-    return tf.function(call, autograph=False).get_concrete_function(**specs(tensors))
+    return tf.function(call, autograph=False).get_concrete_function(**specs(tensors, rows))
+
+
+def trace_on_encoder(encoder: Any, network: Any, kind: Kind) -> Any:
+    """Two traced networks as one, of which the second takes the features that the first gives."""
+
+    def call(batch: Any) -> tf.Tensor:
+        tensors = by_name(batch)
+        features = kind.features(
+            keras.ops, lambda x: encoder(inputs=x)["values"], tensors["inputs"]
+        )
+        return network(**{**tensors, "inputs": features})["values"]
+
+    return trace_network(call, kind.tensors)
 
 
 def trace_signature(network: Any, kind: Kind, task: Task) -> Any:
@@ -45,8 +58,8 @@ def decoder(kind: Kind) -> Callable[..., Tensors]:
     return traced
 
 
-def specs(tensors: Mapping[str, Tensor]) -> dict[str, tf.TensorSpec]:
-    return {name: tf.TensorSpec([None, *t.shape], t.dtype, name) for name, t in tensors.items()}
+def specs(tensors: Mapping[str, Tensor], rows: int | None = None) -> dict[str, tf.TensorSpec]:
+    return {name: tf.TensorSpec([rows, *t.shape], t.dtype, name) for name, t in tensors.items()}
 
 
 def in_numpy(traced: Any) -> Callable[[Tensors], Tensors]:

@@ -17,13 +17,21 @@ class Conversion(NamedTuple):
     failure: str | None = None
 
 
-def convert(network: Any, inputs: Tensors, expected: np.ndarray, slack: float = 0.0) -> Conversion:
+NO_TEXT = Conversion(None, "LiteRT has no operations on text")
+
+
+def convert(
+    network: Any, inputs: Tensors, expected: np.ndarray, slack: float = 0.0, int8: bool = False
+) -> Conversion:
     """The network's twin, provided that it converts and gives `expected` for `inputs`."""
     if any(tensor.dtype == object for tensor in inputs.values()):
-        return Conversion(None, "LiteRT has no operations on text")
+        return NO_TEXT
     try:
+        converter = tf.lite.TFLiteConverter.from_concrete_functions([network])
+        if int8:  # each row of activations gets its range as it runs, so nothing is calibrated
+            converter.optimizations = [tf.lite.Optimize.DEFAULT]
         with muted():
-            twin: bytes = tf.lite.TFLiteConverter.from_concrete_functions([network]).convert()
+            twin: bytes = converter.convert()
         if agree(Twin(twin)(inputs)["values"], expected, slack):
             return Conversion(twin)
         return Conversion(None, "it answers differently in LiteRT")

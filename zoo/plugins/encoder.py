@@ -31,9 +31,20 @@ class Encoder(ABC):
     """That of its weights, which every model that is trained on it contains."""
     blocks: ClassVar[int] = 0
     """How many of its last blocks `split` can set apart for fine-tuning."""
+    fine_tune_rate: ClassVar[float] = 1e-3
+    """The highest learning rate that those blocks bear."""
+    int8: ClassVar[bool] = False
+    """Whether its work is mostly matrix products, which LiteRT does faster in int8."""
 
     def __init__(self, plugin: Plugin) -> None:
         self.plugin = plugin
+
+    def takes(self, input: Any) -> Any:
+        """The kind that it would rather be built for, given examples of the kind `input`.
+
+        A text encoder that takes `zoo.Tokens` can run in LiteRT, which has no operations on text.
+        """
+        return input
 
     @abstractmethod
     def build(self, input: Any) -> keras.Model:

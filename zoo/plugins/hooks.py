@@ -9,7 +9,7 @@ import pluggy
 if TYPE_CHECKING:
     import keras
 
-    from zoo import Data, Endpoint, Loop, Options, Version
+    from zoo import Data, Endpoint, Loop, Options, OutOfFold, Version
 
 hookimpl = pluggy.HookimplMarker("zoo")
 hookspec = pluggy.HookspecMarker("zoo")
@@ -29,8 +29,11 @@ class RecipeHooks:
         raise NotImplementedError
 
     @hookspec
-    def zoo_train(self, model: keras.Model, data: Data, loop: Loop, options: Options) -> None:
+    def zoo_train(
+        self, model: keras.Model, data: Data, loop: Loop, options: Options
+    ) -> OutOfFold | None:
         """Train the model. By default the loop fits it with the usual loss for `data.output`."""
+        raise NotImplementedError
 
     @hookspec
     def zoo_export(self, model: keras.Model, data: Data, options: Options) -> dict[str, Endpoint]:

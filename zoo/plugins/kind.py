@@ -32,8 +32,14 @@ Tensors = Mapping[str, Any]
 class Tensor(NamedTuple):
     """One row of a tensor."""
 
-    shape: tuple[int, ...]
+    shape: tuple[int | None, ...]
+    """An axis of None is as long as the batch needs, and is padded with zeros."""
     dtype: str
+
+    @property
+    def size(self) -> int:
+        """How many values it has, at least."""
+        return math.prod(length or 1 for length in self.shape)
 
 
 class Inspection(NamedTuple):
@@ -116,6 +122,14 @@ class Kind:
     def _row(self, item: Any) -> Any:
         return item.row if isinstance(item, Decoded) else self.read(item)
 
+    def features(self, xp: Any, encoder: Callable[[Any], Any], inputs: Any) -> Any:
+        """What an encoder makes of the tensor `inputs`. `xp` is NumPy or `keras.ops`."""
+        return encoder(inputs)
+
+    def accepts(self, other: Kind) -> bool:
+        """Whether examples that were read as that kind can be given to this one."""
+        return self == other
+
     # Decoding, in the SavedModel
 
     @property
@@ -172,7 +186,7 @@ class Kind:
         """
         if isinstance(item, str | bytes):
             return len(item), 8 * len(item)
-        size = 4 * sum(math.prod(tensor.shape) for tensor in self.tensors.values())
+        size = 4 * sum(tensor.size for tensor in self.tensors.values())
         return size, 25 * size
 
     def rows(self, inputs: Items | None, count: Any, seed: Any) -> Items:
@@ -242,6 +256,11 @@ class Kind:
 def by_name(batch: Any) -> Tensors:
     """What `Kind.decode` gave, as named tensors."""
     return batch if isinstance(batch, Mapping) else {"inputs": batch}
+
+
+def unnamed(tensors: Tensors) -> Any:
+    """The reverse: the batch as a recipe's network takes it."""
+    return tensors if len(tensors) > 1 else tensors["inputs"]
 
 
 def rows_in(signature: Mapping[str, Tensor], tensors: Tensors) -> list[Any]:

@@ -13,6 +13,8 @@ from zoo.plugins.reading import Reading
 
 OptimizerName = Literal["adam", "adamw", "sgd", "momentum", "rmsprop", "adagrad"]
 ScheduleName = Literal["cosine", "linear", "exponential", "constant"]
+_DESCENT = {"epochs", "batch_size", "optimizer", "learning_rate", "schedule", "patience"}
+_DESCENT |= {"clip_norm", "l2", "noise"}
 
 
 class Options(pydantic.BaseModel):
@@ -73,6 +75,11 @@ class Options(pydantic.BaseModel):
             encoding=self.encoding,
             task=self.task,
         )
+
+    @property
+    def steers_descent(self) -> bool:
+        """Whether an option of the loop differs from its default, so that the loop must be used."""
+        return bool(self.model_dump(include=_DESCENT, exclude_defaults=True))
 
     @classmethod
     def redefines(cls, name: str) -> bool:

@@ -111,7 +111,7 @@ class RecordedTask(Task):
         vars(self).update(tensor=self.record["tensor"])
 
 
-def _tensors(specs: dict[str, tuple[tuple[int, ...], str]]) -> dict[str, Tensor]:
+def _tensors(specs: dict[str, tuple[tuple[int | None, ...], str]]) -> dict[str, Tensor]:
     return {name: Tensor(tuple(shape), dtype) for name, (shape, dtype) in specs.items()}
 
 
@@ -119,7 +119,7 @@ def _as_tensor(value: Any, spec: Tensor) -> np.ndarray:
     try:
         if spec.dtype == "string":
             return np.array(value if isinstance(value, bytes) else value.encode(), object)
-        return np.array(value, spec.dtype).reshape(spec.shape)
+        return np.array(value, spec.dtype).reshape([length or -1 for length in spec.shape])
     except (AttributeError, TypeError, ValueError, OverflowError):
         wanted = f"{spec.dtype} of shape {list(spec.shape)}"
         raise ZooError(f"expected {wanted}, got {glimpse(value)}") from None

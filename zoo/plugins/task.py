@@ -186,7 +186,7 @@ class Task:
 
     def evaluate(self, endpoint: Endpoint, examples: Examples, kind: Kind) -> Evaluation | None:
         """The scores of an endpoint of this task, on examples of that kind, if it has any."""
-        if endpoint.input != kind or examples.targets is None:
+        if not endpoint.input.accepts(kind) or examples.targets is None:
             return None
         values = endpoint.run(examples.inputs)
         return Evaluation(examples, *self.score(values, examples.targets), values)

@@ -4,14 +4,14 @@ import hashlib
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import orjson
 
 from zoo import wire
 from zoo.errors import ZooError
 
-FORMAT = 2
+FORMAT = 3
 PATH = "assets.extra/zoo.json"
 
 
@@ -19,9 +19,9 @@ class KindRecord(TypedDict):
     """All that serving an endpoint needs to know of its kind, where the plugin is missing."""
 
     noun: str
-    signature: dict[str, tuple[tuple[int, ...], str]]
+    signature: dict[str, tuple[tuple[int | None, ...], str]]
     """The shape of one row, and the type, of each tensor that the SavedModel takes."""
-    tensors: dict[str, tuple[tuple[int, ...], str]]
+    tensors: dict[str, tuple[tuple[int | None, ...], str]]
     """The same for the network."""
     takes_files: bool
     suffixes: list[str]
@@ -49,6 +49,8 @@ class EndpointRecord(TypedDict):
     twin: str | None
     no_twin: str | None
     """Why there is none."""
+    encoder_twin: NotRequired[str]
+    """The twin that runs first, and gives `twin` its features. Endpoints may share one."""
 
 
 class Baseline(TypedDict, total=False):

@@ -1,6 +1,6 @@
 """One thing that a model does: decode, run the network, present."""
 
-import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from zoo.errors import ZooError
 from zoo.parallel import in_chunks
-from zoo.plugins.kind import Items, Kind, by_name
+from zoo.plugins.kind import Items, Kind, Tensors, by_name
 from zoo.plugins.task import Prediction, Task
 
 
@@ -23,22 +23,29 @@ class Endpoint:
     input: Kind
     output: Task
     network: Any
+    encoder: Any = None
+    """A `zoo.Frozen` that runs first. The network then gets its features in place of `inputs`."""
+
+    @property
+    def is_heavy(self) -> bool:
+        return getattr(self.encoder or self.network, "is_heavy", False)
 
     def run(self, rows: Items, first: int = 0, spread: bool = False) -> np.ndarray:
         """The finished values for these items, whose places in errors count from `first`.
 
         Many items are spread over the cores. With `spread`, so is each one of a heavy network's.
         """
-        network = functools.partial(self.network, spread=True) if spread else self.network
+        return run_together([self], rows, first, spread)[0]
 
-        def part(places: range) -> np.ndarray:
-            batch = self.input.decode(rows[places.start : places.stop], first + places.start)
-            return self.output.from_network(network(by_name(batch)))
+    def encode(self, tensors: Tensors, **options: Any) -> Tensors:
+        """Decoded tensors as the network takes them."""
+        if self.encoder is None:
+            return tensors
 
-        places = range(len(rows))
-        if len(rows) <= self.input.chunk:
-            return part(places)
-        return np.concatenate(list(in_chunks(part, places, self.input.chunk, "Predicting")))
+        def encoder(inputs: np.ndarray) -> np.ndarray:
+            return self.encoder({"inputs": inputs}, **options)["values"]
+
+        return {**tensors, "inputs": self.input.features(np, encoder, tensors["inputs"])}
 
     def answer_each(self, rows: Items) -> list[Prediction]:
         """A prediction for each item, or `{"error": ...}`: one bad file must not cost the rest."""
@@ -52,3 +59,22 @@ class Endpoint:
                 return part(items[: len(items) // 2]) + part(items[len(items) // 2 :])
 
         return [p for each in in_chunks(part, rows, self.input.chunk, "Predicting") for p in each]
+
+
+def run_together(
+    endpoints: Sequence[Endpoint], rows: Items, first: int = 0, spread: bool = False
+) -> list[np.ndarray]:
+    """`run` of endpoints that have one kind and one encoder, which then do their work once."""
+    lead, options = endpoints[0], {"spread": True} if spread else {}
+
+    def part(places: range) -> list[np.ndarray]:
+        batch = lead.input.decode(rows[places.start : places.stop], first + places.start)
+        tensors = lead.encode(by_name(batch), **options)
+        own = {} if lead.encoder else options
+        return [each.output.from_network(each.network(tensors, **own)) for each in endpoints]
+
+    places = range(len(rows))
+    if len(rows) <= lead.input.chunk:
+        return part(places)
+    parts = in_chunks(part, places, lead.input.chunk, "Predicting")
+    return list(map(np.concatenate, zip(*parts, strict=True)))

@@ -27,6 +27,7 @@ class Exported:
         self.manifest, self._folder = manifest, folder
         self._graph, self._loading = graph, threading.Lock()
         self.signatures: dict[str, Any] = orjson.loads((folder / SIGNATURES).read_bytes())
+        self._twins: dict[str, Twin] = {}
         described = format1.endpoint_records(manifest, folder)
         self.endpoints = {name: self._endpoint(name, each) for name, each in described.items()}
 
@@ -60,8 +61,14 @@ class Exported:
             return Endpoint(records.RecordedKind(record["takes"]), task, whole)
         network: format1.Network = functools.partial(self._run_network, name)
         if record["twin"]:
-            network = Twin(self._folder / record["twin"])
-        return Endpoint(kind, task, format1.adapted(self.manifest, network, task))
+            network = self._twin(record["twin"])
+        encoder = self._twin(record["encoder_twin"]) if "encoder_twin" in record else None
+        return Endpoint(kind, task, format1.adapted(self.manifest, network, task), encoder)
+
+    def _twin(self, path: str) -> Twin:
+        if path not in self._twins:
+            self._twins[path] = Twin(self._folder / path)
+        return self._twins[path]
 
     def _run_signature(self, name: str, task: Task, inputs: Tensors) -> Tensors:
         return {"values": task.from_tensors(self.graph.run(name, inputs))}

@@ -174,7 +174,7 @@ class Labels(Task):
         rows = [
             (label, f"{at:.1%}") for label, at in zip(self.labels, self.thresholds, strict=False)
         ]
-        thresholds = Grid("Chosen on the validation set.", ["label", "answered from"], rows)
+        thresholds = Grid("Chosen on held-out answers.", ["label", "answered from"], rows)
         return [Section("Labels", [f1.grid(scored), thresholds])]
 
 

@@ -113,7 +113,7 @@ class Score(Number):
     is_metric, has_targets = True, False
 
     def evaluate(self, endpoint: Endpoint, examples: Examples, kind: Kind) -> Evaluation | None:
-        if endpoint.input != kind:
+        if not endpoint.input.accepts(kind):
             return None
         values = endpoint.run(examples.inputs)
         return Evaluation(examples, {self.name: float(values.mean(dtype=float))}, {}, values)

@@ -126,7 +126,11 @@ def _check_samples(kind: Kind) -> None:
             has_type = got.dtype.kind in "OSU"
         else:
             has_type = np.can_cast(got.dtype, dtype, "same_kind")
-        if got.shape != (len(items), *shape) or not has_type:
+        wanted = (len(items), *shape)
+        fits = got.ndim == len(wanted) and all(
+            length in (None, own) for length, own in zip(wanted, got.shape, strict=True)
+        )
+        if not (fits and has_type):
             raise ZooError(
                 f"it declares {name} as {dtype} of shape {list(shape)}, but its samples decode to "
                 f"{got.dtype} of shape {list(got.shape[1:])}"

@@ -1,15 +1,19 @@
 """The third step of a run: export the model, score what was exported, and write its manifest."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from zoo.console import say
 from zoo.errors import ZooError
 from zoo.evaluation.scoring import score
 from zoo.export import saving
 from zoo.plugins import components
-from zoo.plugins.task import Evaluation
+from zoo.plugins.task import Evaluation, Task
 from zoo.runtime.endpoint import Endpoint
 from zoo.runtime.exported import Exported
 from zoo.training.fitting import Fitted
@@ -21,7 +25,9 @@ def export(job: Job, fitted: Fitted, folder: Path) -> tuple[Exported, Evaluation
     data, model = job.data, fitted.model
     arguments = {"model": model, "data": data, "options": job.options}
     endpoints = _endpoints(job, arguments)
-    records, graph = saving.export(model, endpoints, data, folder, job.options.class_prior)
+    records, graph = saving.export(
+        model, endpoints, data, folder, partial(_calibrated, job, fitted)
+    )
     components.to_record(data.input, folder)  # its assets, for `zoo evaluate`
     bundle = Exported(folder, replace(job.manifest, endpoints=records), graph)
     scored = score(bundle.endpoints, data.test, data.input)
@@ -35,6 +41,25 @@ def export(job: Job, fitted: Fitted, folder: Path) -> tuple[Exported, Evaluation
     )
     bundle.manifest.write(folder)
     return bundle, scored
+
+
+def _calibrated(job: Job, fitted: Fitted, name: str, raw: Callable[[], np.ndarray]) -> Task:
+    data, held, prior = job.data, fitted.out_of_fold, job.options.class_prior
+    if not (held and held.calibrates):
+        return data.task.calibrated(raw, data, prior)
+    if name not in held.values:
+        raise ZooError(f"zoo_train gave no out-of-fold values to calibrate the endpoint {name} on")
+    return data.task.calibrated(
+        lambda: held.values[name], replace(data, validation=data.pool), prior
+    )
+
+
+def out_of_fold(fitted: Fitted, bundle: Exported) -> np.ndarray | None:
+    """The default endpoint's, finished as its answers are."""
+    name, endpoint = next(iter(bundle.endpoints.items()))
+    if fitted.out_of_fold is None or name not in fitted.out_of_fold.values:
+        return None
+    return endpoint.output.finish(np, fitted.out_of_fold.values[name])
 
 
 def _endpoints(job: Job, arguments: dict[str, Any]) -> dict[str, Endpoint]:

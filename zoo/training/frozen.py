@@ -10,25 +10,42 @@ import keras
 import numpy as np
 import PIL.Image
 
-from zoo.cache import FEATURES, cache_folder, trim_features
-from zoo.console import say
+from zoo.cache import FEATURES, cache_folder, trim
 from zoo.data.examples import Examples
 from zoo.data.streamed import DiskArray
-from zoo.export import signatures, twins
+from zoo.export.encoders import Converted
 from zoo.parallel import in_chunks
-from zoo.plugins.kind import Kind, Tensor, by_name
-from zoo.runtime.twin import Twin
+from zoo.plugins import components
+from zoo.plugins.kind import Items, Kind, by_name
 from zoo.storage import replacing
+
+_REMEMBERED = 2**22
+"""How many values a call may give and still have them stay in memory."""
 
 
 class Frozen:
-    """A model as it is now, converted for speed. What it gives is kept for later runs too."""
+    """A model as it is now, converted for speed. What it gives is kept for later runs too.
 
-    def __init__(self, model: keras.Model) -> None:
-        self._name, self._shape = model.name, tuple(model.output_shape[1:])
+    With `int8` its matrix products take whole numbers, which is several times faster.
+    """
+
+    def __init__(self, model: keras.Model, int8: bool = False) -> None:
         # A new thread is outside the strategy's scope, where mirrored variables act as plain ones.
         with ThreadPoolExecutor(1) as outside:
-            self._twin, self._run = outside.submit(_converted, model).result()
+            self.converted = outside.submit(Converted, model, int8).result()
+        self._earlier: dict[tuple[Kind, int], np.ndarray] = {}
+
+    def features(self, examples: Examples, kind: Kind) -> DiskArray:
+        """A row for each example. Those of an earlier, small sample are not run again."""
+
+        def work(rows: range) -> np.ndarray:
+            return self._plain(examples[rows.start : rows.stop], kind)
+
+        kept = self._keep(_key(examples, kind), len(examples), work, kind.chunk)
+        if math.prod(kept.shape) <= _REMEMBERED:
+            rows = zip(examples.keys.tolist(), kept[range(len(kept))], strict=True)
+            self._earlier |= {(kind, key): row for key, row in rows}
+        return kept
 
     def images(
         self, examples: Examples, kind: Kind, views: int = 1, noise: float = 0.0
@@ -37,17 +54,18 @@ class Frozen:
 
         Odd views are mirrored. Each gets Gaussian noise of the deviation `noise`, in grey levels.
         """
+        if views == 1 and not noise:
+            return self.features(examples, kind), examples.targets
 
         def work(rows: range) -> np.ndarray:
-            places = np.array(rows) // views
-            decoded = kind.decode(examples.inputs[places[0] : places[-1] + 1])[places - places[0]]
-            pictures = [
-                _view(image, row % views, int(examples.keys[place]), noise)
-                for image, row, place in zip(decoded, rows, places, strict=True)
-            ]
-            return self._run(np.stack(pictures))
+            own = examples[rows.start // views : rows.stop // views]
+            images = list(zip(kind.decode(own.inputs), own.keys.tolist(), strict=True))
+            parts = [] if noise else [self._plain(own, kind)]
+            for view in range(len(parts), views):
+                parts.append(self._run(np.stack([_view(x, view, key, noise) for x, key in images])))
+            return np.stack(parts, axis=1).reshape(-1, *parts[0].shape[1:])
 
-        key = examples.keys.tobytes() + repr((kind, views, noise)).encode()
+        key = _key(examples, kind) + repr((views, noise)).encode()
         kept = self._keep(key, len(examples) * views, work, kind.chunk * views)
         return kept, np.repeat(examples.targets, views, axis=0)
 
@@ -59,37 +77,47 @@ class Frozen:
 
         return self._keep(getattr(inputs, "key", "").encode(), len(inputs), work, 128), targets
 
+    def run(self, items: Items, kind: Kind) -> np.ndarray:
+        """The features of a few items, which are not kept."""
+        return kind.features(np, self._run, by_name(kind.decode(items))["inputs"])
+
+    def _run(self, batch: np.ndarray) -> np.ndarray:
+        return self.converted({"inputs": batch})["values"]
+
+    def _plain(self, examples: Examples, kind: Kind) -> np.ndarray:
+        features = np.empty((len(examples), *self._shape), np.float32)
+        earlier = [self._earlier.get((kind, key)) for key in examples.keys.tolist()]
+        if new := [row for row, found in enumerate(earlier) if found is None]:
+            features[new] = self.run(examples.inputs[new], kind)
+        for row, found in enumerate(earlier):
+            if found is not None:
+                features[row] = found
+        return features
+
+    @property
+    def _shape(self) -> tuple[int, ...]:
+        return tuple(self.converted.model.output_shape[1:])
+
     def _keep(
         self, key: bytes, count: int, work: Callable[[range], np.ndarray], chunk: int
     ) -> DiskArray:
-        parts = in_chunks(work, range(count), chunk, f"Running {self._name}")
+        parts = in_chunks(work, range(count), chunk, f"Running {self.converted.model.name}")
         shape = (count, *self._shape)
-        if not (self._twin and key):  # a later run could not tell that it is the same
+        if not (self.converted.twin and key):  # a later run could not tell that it is the same
             return DiskArray.scratch(parts, shape, np.float16)
-        path = cache_folder(FEATURES) / hashlib.sha256(self._twin + key).hexdigest()[:32]
-        size = math.prod(shape) * np.dtype(np.float16).itemsize
+        name = hashlib.sha256(self.converted.key.encode() + key).hexdigest()[:32]
+        path, size = cache_folder(FEATURES) / name, math.prod(shape) * np.dtype(np.float16).itemsize
         if not (path.exists() and path.stat().st_size == size):
             with replacing(path) as file:
                 file.writelines(part.astype(np.float16).data for part in parts)
         path.touch()
         kept = DiskArray(path.open("rb"), shape, np.float16, path.name)
-        trim_features()
+        trim(FEATURES)
         return kept
 
 
-def _converted(model: keras.Model) -> tuple[bytes | None, Callable[[np.ndarray], np.ndarray]]:
-    """The model's twin if it has one, and the fastest way to run it."""
-    spec = Tensor(tuple(model.input_shape[1:]), model.inputs[0].dtype)
-    traced = signatures.trace_network(model, {"inputs": spec})
-    twin, network = None, signatures.in_numpy(traced)
-    if spec.dtype != "string":
-        sample = by_name(np.random.default_rng(0).random((2, *spec.shape), np.float32))
-        twin, failure = twins.convert(traced, sample, network(sample)["values"])
-        if twin:
-            network = Twin(twin)
-        else:
-            say(f"  {model.name} will run in TensorFlow. {failure}")
-    return twin, lambda batch: network(by_name(batch))["values"]
+def _key(examples: Examples, kind: Kind) -> bytes:
+    return examples.keys.tobytes() + repr(components.to_record(kind)).encode()
 
 
 def _view(pixels: np.ndarray, view: int, key: int, noise: float) -> np.ndarray:

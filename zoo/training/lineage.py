@@ -9,6 +9,7 @@ from zoo.console import say
 from zoo.data.examples import Data
 from zoo.data.seen import learnt_by
 from zoo.errors import ZooError, listing
+from zoo.plugins.encoder import AUTO
 from zoo.plugins.options import Options
 from zoo.registry import Version
 from zoo.runtime.graph import WEIGHTS
@@ -25,11 +26,16 @@ def without_seen(data: Data, parent: Version) -> Data:
     return replace(data, test=data.test[~seen], notes=[*data.notes, note])
 
 
-def require_same_encoder(options: Options, parent: Version) -> None:
+def with_same_encoder(options: Options, parent: Version) -> Options:
     """Weights are copied by place and shape, which two encoders may share by chance."""
     asked, theirs = getattr(options, "encoder", None), parent.manifest.facts.get("encoder")
-    if asked and theirs and asked not in (theirs, parent.manifest.options.get("encoder")):
+    if not (asked and theirs):
+        return options
+    if asked == AUTO:
+        return options.model_copy(update={"encoder": theirs})
+    if asked not in (theirs, parent.manifest.options.get("encoder")):
         raise ZooError(f"{parent} stands on the encoder {theirs}: pass --encoder {theirs}")
+    return options
 
 
 def inherit(model: keras.Model, parent: Version) -> None:

@@ -37,7 +37,7 @@ class Job:
 
 def prepare(recipe: Recipe, options: Options, parent: Version | None) -> Job:
     if parent:
-        lineage.require_same_encoder(options, parent)
+        options = lineage.with_same_encoder(options, parent)
     data = recipe.require("zoo_data", Data, options=options)
     _require_read(recipe, options, data)
     data = lineage.without_seen(data, parent) if parent else data

@@ -22,7 +22,7 @@ from zoo.report.page import Report
 from zoo.training import recipe_code, strategies
 from zoo.training.checkpoints import Checkpoints
 from zoo.training.events import event_writer
-from zoo.training.exporting import export
+from zoo.training.exporting import export, out_of_fold
 from zoo.training.fitting import fit
 from zoo.training.preparing import prepare
 from zoo.training.stage import Run
@@ -69,7 +69,8 @@ def run(request: Request) -> Version:
             bundle, scored = export(job, fitted, draft)
 
             report = Report(bundle, job.data, scored, progress.stages)
-            learnt, judge = seen.record(job.data, job.parent), partial(objection, bundle, job.data)
+            learnt = seen.record(job.data, job.parent, out_of_fold(fitted, bundle))
+            judge = partial(objection, bundle, job.data)
             version = registry.publish(name, draft, report.render, learnt, judge)
             cluster.from_chief(version.number)
             checkpoints.clear()

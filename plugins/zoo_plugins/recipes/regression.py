@@ -11,8 +11,6 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 import zoo
 
 EXAMPLES = {"line": lambda x: 2 * x - 1, "parabola": lambda x: x**2}
-DESCENT = zoo.Options.model_fields.keys() - {"data", "class_prior", *zoo.Options().reading}
-"""While these options have their default values, a linear model is solved exactly."""
 
 
 class Options(zoo.Options):
@@ -64,7 +62,7 @@ def zoo_train(model: keras.Model, data: zoo.Data, loop: zoo.Loop, options: Optio
         return scale(examples.inputs).numpy(), targets
 
     train, validation, linear = scaled(data.train), scaled(data.validation), len(core.layers) == 1
-    if linear and not options.model_dump(include=DESCENT, exclude_defaults=True):
+    if linear and not options.steers_descent:
         # Descent crawls where columns are correlated, and people read these coefficients.
         solution = _least_squares(*train)
         core.set_weights([solution[:-1], solution[-1]])

@@ -74,7 +74,7 @@ class Served:
         return self._batcher.run(work, inputs, key, share)
 
     def _run_small(self, endpoint: Endpoint, rows: Items, share: float) -> np.ndarray:
-        if getattr(endpoint.network, "is_heavy", False):
+        if endpoint.is_heavy:
             return self._batcher.run_alone(self._run_heavy, endpoint, rows)
         if not self._may_batch:
             return self._batcher.run_alone(endpoint.run, rows)

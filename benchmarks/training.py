@@ -48,7 +48,7 @@ def mnist() -> None:
 
 def text_reviews() -> None:
     packed = run(
-        sys.executable, "-c", "from zoo_plugins.encoders.embeddings import *; print(minilm())"
+        sys.executable, "-c", "import zoo; print(zoo.find_encoder('minilm_words', 'text').module())"
     )
     tutorial = baseline("hub_tutorial.py", packed.output.strip())
     runs = [recipe("text_reviews", "--seed", seed, against=tutorial) for seed in SEEDS]

@@ -9,8 +9,8 @@ from kit import hosting, multipart, run, run_json, samples
 from PIL import Image
 
 import zoo
-from zoo.cache import FEATURES, trim_features
-from zoo_plugins.encoders import embeddings
+from zoo.cache import FEATURES, trim
+from zoo_plugins.encoders import hub
 
 HEAVY = "import sys, zoo.cli\ntry: zoo.cli.main()\nfinally: assert 'tensorflow' not in sys.modules"
 
@@ -208,7 +208,7 @@ def test_the_cache_is_bounded_and_only_what_the_zoo_wrote_is_deleted(tmp_path, m
     for age, path in enumerate([features / "new", features / "older", features / "oldest", *own]):
         path.write_bytes(bytes(1000))
         os.utime(path, (0, 1e9 - age))
-    trim_features()
+    trim(FEATURES)
     assert {path.name for path in features.iterdir()} == {"new", "older"}
 
     (tmp_path / "served").write_bytes(bytes(500))
@@ -216,7 +216,7 @@ def test_the_cache_is_bounded_and_only_what_the_zoo_wrote_is_deleted(tmp_path, m
         zoo.Download("kept.bin", (f"{site}/served",)).fetch()
         own.append(zoo.Download("replaced.bin", (f"{site}/served",)).fetch())
     own[-1].write_text("the user's own edition")
-    (zoo.cache_folder(embeddings.MODULES) / "module").write_bytes(bytes(70))
-    assert list(run_json("cache", "--clear").values()) == [0, 500, 70]
-    assert list(run_json("cache", "--clear", "--all").values()) == [0, 0, 0]
+    (zoo.cache_folder(hub.MODULES) / "module").write_bytes(bytes(70))
+    assert list(run_json("cache", "--clear").values()) == [0, 500, 70, 0]
+    assert list(run_json("cache", "--clear", "--all").values()) == [0, 0, 0, 0]
     assert {path for path in root.rglob("*") if path.is_file()} == set(own)

@@ -82,7 +82,7 @@ def test_the_guides_encoder_passes_the_check_and_trains_a_model_that_needs_no_pl
 
 def test_a_version_records_the_encoder_that_auto_stood_for(trained):
     facts = trained("images").version.manifest.facts
-    assert facts == {"encoder": "mobilenet_v2", "encoder_licence": "Apache-2.0"}
+    assert (facts["encoder"], facts["encoder_licence"]) == ("mobilenet_v2", "Apache-2.0")
 
 
 def test_the_list_needs_no_tensorflow_and_a_broken_encoder_hides_no_other(install):
@@ -140,10 +140,12 @@ def test_a_name_that_two_packages_use_needs_the_package(install):
 def test_the_built_in_encoders_pass_the_check_and_have_their_documented_widths():
     for name, kind, input, width in [
         ("mobilenet_v2", "image", zoo.Image(64), 1280),
+        ("dinov2_small", "image", zoo.Image(32), 1536),
         ("minilm_words", "text", zoo.Text(), 384),
+        ("minilm", "text", zoo.Text(), 384),
     ]:
         encoder = zoo.find_encoder(name, kind)
-        check_encoder(encoder)
+        check_encoder(encoder, input)
         assert encoder.build(input).output_shape == (None, width)
 
 
@@ -192,4 +194,6 @@ def test_a_run_cannot_start_from_a_version_with_another_encoder(tmp_path):
     (folder / "saved_model.pb").touch()
     Manifest("now", options={"encoder": "resnet"}, facts={"encoder": "resnet"}).write(folder)
     with pytest.raises(zoo.ZooError, match="stands on the encoder resnet: pass --encoder resnet"):
+        zoo.train("cats_dogs", data=tmp_path, models=tmp_path, start_from="pets@1")
+    with pytest.raises(zoo.ZooError, match="no encoder 'resnet'"):  # auto stands for the parent's
         zoo.train("images", data=tmp_path, models=tmp_path, start_from="pets@1")

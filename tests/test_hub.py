@@ -11,11 +11,23 @@ import zoo
 
 @pytest.fixture
 def words(tmp_path):
-    from zoo_plugins.encoders import embeddings
+    import tensorflow as tf
 
     vocabulary = " ".join(samples.TOPICS.values()).split()
-    vectors = np.repeat(np.eye(3), 6, axis=0)
-    embeddings.pack(vocabulary, vectors, tmp_path / "module")
+    module = tf.train.Checkpoint()
+    rows = tf.lookup.KeyValueTensorInitializer(vocabulary, tf.range(1, len(vocabulary) + 1))
+    module.rows = tf.lookup.StaticHashTable(rows, default_value=0)
+    vectors = np.pad(np.repeat(np.eye(3), 6, axis=0), [(1, 0), (0, 0)])
+    module.table = tf.Variable(vectors, dtype=tf.float32)
+    module.variables = module.trainable_variables = [module.table]
+
+    def embed(texts):
+        found = tf.strings.split(tf.strings.regex_replace(tf.strings.lower(texts), ",", " ,"))
+        rows = module.rows.lookup(found.values)
+        return tf.sparse.segment_sqrt_n(module.table, rows, found.value_rowids(), tf.size(texts))
+
+    module.__call__ = tf.function(embed, [tf.TensorSpec([None], tf.string)], autograph=False)
+    tf.saved_model.save(module, str(tmp_path / "module"))
     return tmp_path / "module"
 
 

@@ -28,7 +28,9 @@ def composites(folder, count):
 def test_pictures_of_two_flowers_train_from_a_table_of_joined_labels(tmp_path):
     *rows, unseen = composites(tmp_path, 301)
     table = samples.table(tmp_path / "flowers.csv", [("path", "labels"), *rows])
-    version = zoo.train("images", data=table, views=2, models=tmp_path, quiet=True)
+    version = zoo.train(
+        "images", data=table, views=2, encoder="mobilenet_v2", models=tmp_path, quiet=True
+    )
     # Naming every flower for every picture scores 0.57.
     assert version.metrics["test_macro_f1"] > 0.63 and version.manifest.baseline["beaten"]
     (answer,) = zoo.load("images", tmp_path).predict([tmp_path / unseen[0]])

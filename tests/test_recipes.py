@@ -22,8 +22,7 @@ def test_every_recipe_trains_stands_alone_and_serves(trained, server, name):
     checks.check_alone(model)
     checks.check_served(model, server)
     assert model.version.metrics and str(model.version) in model.version.report.read_text()
-    has_twins = {bool(spec["twin"]) for spec in model.version.manifest.endpoints.values()}
-    assert ("text" not in name) in has_twins
+    assert next(iter(model.version.manifest.endpoints.values()))["twin"]
 
 
 def test_mnist_beats_the_published_figure_for_its_sample(trained):
@@ -40,21 +39,6 @@ def test_cats_dogs_is_accurate_and_its_saved_model_agrees(trained):
     calls = [("serving_default", {"image_bytes": files[i : i + 20]}) for i in range(0, 1000, 20)]
     alone = np.concatenate([out["label"] for out in checks.call_alone(model.version.path, calls)])
     assert np.mean(alone == [answer["label"].encode() for answer in model.predict(files)]) >= 0.995
-
-
-@needs_shared
-def test_the_converted_weights_call_cats_cats_and_dogs_dogs():
-    from zoo_plugins.encoders.mobilenet_v2 import mobilenet, pretrained_weights
-
-    data = zoo.read_images(DATA / "cats_and_dogs_filtered.zip", zoo.Image(224))
-    photos, labels = data.arrays(data.train[:100])
-    (trunk, tail), weights = mobilenet(224, 1), pretrained_weights()
-    logits = tail(trunk(photos)) @ weights["classifier.weight"].T + weights["classifier.bias"]
-    top = np.argmax(logits, 1)
-    cats, dogs = (top >= 281) & (top <= 285), (top >= 151) & (top <= 268)  # ImageNet's classes
-    # This is the first choice of 1,000. ImageNet has no black cat, and takes many for small dogs.
-    assert cats[labels == 0].mean() > 0.6 and dogs[labels == 1].mean() > 0.85
-    assert not cats[labels == 1].any()
 
 
 def test_twenty_photos_a_class_are_enough(trained):

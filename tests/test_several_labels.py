@@ -26,7 +26,7 @@ def version(tmp_path_factory):
         return " ".join([*text, samples.sentence(number, 4)]), "; ".join(labels)
 
     table = samples.table(folder / "t.csv", [("text", "label"), *map(row, range(300))])
-    return zoo.train("text", data=table, models=folder / "models")
+    return zoo.train("text", data=table, encoder="minilm_words", models=folder / "models")
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +85,3 @@ def test_the_report_has_each_ones_scores_and_threshold(version):
     report = version.report.read_text("utf-8")
     assert "<h2>Labels</h2>" in report and "answered from" in report
     assert "&lt;script&gt;" in report and "<script>" not in report
-
-
-def test_a_version_says_why_it_has_no_twin(version):
-    assert version.manifest.endpoints["predict"]["no_twin"] == "LiteRT has no operations on text"

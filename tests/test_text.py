@@ -2,7 +2,6 @@ import json
 import random
 import sys
 
-import numpy as np
 import pytest
 from kit import DATA, needs_shared, samples
 
@@ -44,10 +43,12 @@ def test_another_packages_encoder_takes_the_embeddings_place(keywords, tmp_path)
     version = zoo.train("text", data=samples.tickets(tmp_path), encoder=keywords, models=tmp_path)
     assert version.manifest.facts == {"encoder": "keywords", "encoder_licence": "MIT"}
     assert version.metrics["test_embedding_accuracy"] == 1
+    assert version.manifest.endpoints["predict"]["no_twin"] == "LiteRT has no operations on text"
 
 
-def test_the_default_encoder_is_the_word_table(trained):
-    assert trained("text").version.manifest.facts["encoder"] == "minilm_words"
+def test_auto_stays_with_the_word_table_where_that_makes_no_mistake(trained):
+    facts = trained("text").version.manifest.facts
+    assert (facts["encoder"], facts["encoder_chosen_as"]) == ("minilm_words", "it makes no mistake")
 
 
 @pytest.mark.parametrize(
@@ -96,7 +97,7 @@ def test_scripts_without_spaces_and_emoji_can_be_learnt(tmp_path):
     marks = {"good": ("很好看", "😍"), "bad": ("太差了", "🤮")}
     rows = [(f"这部电影{n}{marks[y][n % 2]}真的", y) for n in range(40) for y in marks]
     table = samples.table(tmp_path / "t.csv", [("text", "label"), *rows])
-    zoo.train("text", data=table, models=tmp_path)
+    zoo.train("text", data=table, encoder="minilm_words", models=tmp_path)
     answers = zoo.load("text", tmp_path).predict(["我觉得很好看", "🤮"])
     assert [answer["label"] for answer in answers] == ["good", "bad"]
 
@@ -113,7 +114,7 @@ def test_a_text_gets_each_of_its_labels_or_none(tmp_path, topics):
         return " ".join([*text, samples.sentence(number, 4)]), json.dumps(labels)
 
     table = samples.table(tmp_path / "t.csv", [("text", "labels"), *map(row, range(400))])
-    metrics = zoo.train("text", data=table, models=tmp_path).metrics
+    metrics = zoo.train("text", data=table, encoder="minilm_words", models=tmp_path).metrics
     for name in ("test_macro_f1", "test_ngrams_macro_f1", "test_embedding_macro_f1"):
         assert metrics[name] >= 0.9
     starts = ["payment price", "payment price crash bug", ""]
@@ -122,37 +123,12 @@ def test_a_text_gets_each_of_its_labels_or_none(tmp_path, topics):
     assert [set(a["labels"]) for a in answers] == [{"billing"}, {"billing", "<script>"}, set()]
 
 
-def test_leaving_a_text_out_takes_away_all_that_its_own_labels_said():
-    import tensorflow as tf
-
-    from zoo_plugins.ngrams import OneVsRestNGrams
-
-    texts = np.array(["apple", "pear", "plum", "fig"], object)
-    targets = np.array([[1, 1], [1, 0], [1, 0], [0, 0]], np.float32)
-    ngrams = OneVsRestNGrams(4096, 2, letters=False)
-    ngrams.count(texts, targets)
-    ngrams.fill_table()
-    prior = np.log([[2, 0.5]] * 4)
-    assert np.array_equal(ngrams(tf.constant(texts)) > prior, targets)
-    left_out = ngrams.leave_one_out_logits(tf.constant(texts), tf.constant(targets), training=True)
-    np.testing.assert_allclose(left_out, prior, rtol=1e-5)
-
-
-def test_the_blend_finds_the_true_weights_for_several_labels():
-    from zoo_plugins.blend import blend_weights
-
-    chance = np.random.default_rng(0)
-    logits = chance.normal(-1, 1, (4000, 2, 5))
-    probabilities = 1 / (1 + np.exp(-(0.5 * logits[:, 0] + 2 * logits[:, 1])))
-    targets = (chance.random((4000, 5)) < probabilities).astype(np.float32)
-    assert blend_weights(logits, targets, exclusive=False) == pytest.approx([0.5, 2], rel=0.1)
-
-
 @needs_shared
 def test_text_reviews_beats_nbsvm_and_publishes_each_branch(trained):
     version = trained("text_reviews").version
     assert version.manifest.data["test"]["count"] == 25_000
-    assert version.metrics["test_accuracy"] >= 0.915
+    assert version.manifest.facts["encoder"] == "minilm_words"
+    assert version.metrics["test_accuracy"] >= 0.92
     assert (
         version.metrics["test_ngrams_accuracy"] > version.metrics["test_embedding_accuracy"] > 0.8
     )
@@ -160,7 +136,7 @@ def test_text_reviews_beats_nbsvm_and_publishes_each_branch(trained):
 
 @needs_shared
 def test_emotions_are_found_several_at_a_time(tmp_path):
-    version = zoo.train("text", data=DATA / "goemotions", models=tmp_path)
+    version = zoo.train("text", data=DATA / "goemotions", encoder="minilm_words", models=tmp_path)
     assert version.metrics["test_macro_f1"] >= 0.47
 
 

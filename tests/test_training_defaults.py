@@ -19,7 +19,8 @@ def arrows(folder, numbers):
 
 
 def test_classes_that_mirror_each_other_are_learnt(tmp_path, capsys):
-    zoo.train("images", data=arrows(tmp_path / "old", range(30)), size=128, models=tmp_path)
+    photos = arrows(tmp_path / "old", range(30))
+    zoo.train("images", data=photos, size=128, encoder="mobilenet_v2", models=tmp_path)
     assert "Leaving out the mirrored views" in capsys.readouterr().err
     scored = zoo.evaluate(zoo.load("images", tmp_path), arrows(tmp_path / "new", range(50, 80)))
     assert scored.metrics["accuracy"] > 0.9
@@ -100,9 +101,9 @@ def test_the_images_recipe_puts_its_noise_nowhere_else(tmp_path, monkeypatch):
     monkeypatch.setattr("zoo.training.loop.GaussianNoise", None)
     monkeypatch.setattr(zoo.Frozen, "images", lambda *a: asked.append(a[3:]) or images(*a))
     zoo.train(
-        "images", data=samples.saved(tmp_path / "p", SCENES), size=32, noise=9, models=tmp_path
+        "cats_dogs", data=samples.saved(tmp_path / "p", SCENES), size=32, noise=9, models=tmp_path
     )
-    assert asked == [(8, 9), ()]
+    assert asked == [(8, 9)]
 
 
 def test_the_loops_noise_may_be_many_grey_levels(tmp_path):

@@ -1,10 +1,12 @@
 """Tell cats from dogs: the images recipe on 3,000 photos of pets."""
 
+from pydantic import NonNegativeInt
+
 import zoo
 from zoo_plugins.recipes import images
-from zoo_plugins.recipes.images import Options, zoo_build, zoo_describe, zoo_train
+from zoo_plugins.recipes.images import zoo_build, zoo_describe, zoo_export, zoo_train
 
-__all__ = ["Options", "zoo_build", "zoo_data", "zoo_describe", "zoo_train"]
+__all__ = ["Options", "zoo_build", "zoo_data", "zoo_describe", "zoo_export", "zoo_train"]
 
 CATS_AND_DOGS = zoo.Download(
     "cats_and_dogs_filtered.zip",
@@ -14,6 +16,13 @@ CATS_AND_DOGS = zoo.Download(
     ),
     counts={"train/cats": 1000, "train/dogs": 1000, "validation/cats": 500, "validation/dogs": 500},
 )
+
+
+class Options(images.Options):
+    encoder: str = "mobilenet_v2"
+    """The pretrained network, from those that `zoo encoders` lists. auto tries them."""
+    fine_tune_epochs: NonNegativeInt | None = 2
+    """Passes that train the last blocks too."""
 
 
 @zoo.hookimpl

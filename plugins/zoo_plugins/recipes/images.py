@@ -1,13 +1,24 @@
-"""Classify your own photos by fine-tuning a pretrained encoder."""
+"""Classify your own photos with a pretrained encoder."""
 
-import math
+from typing import Any, cast
 
 import keras
+import numpy as np
 from keras import layers
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 import zoo
+from zoo_plugins.heads.choice import Candidate, choose
+from zoo_plugins.heads.linear import Head
+from zoo_plugins.heads.targets import Targets
+from zoo_plugins.heads.training import learnt_rows, train_head
 from zoo_plugins.views import harmless
+
+AUTO = ("mobilenet_v2", "dinov2_small")
+"""What `auto` chooses from, the cheapest first."""
+SAMPLE = 300
+PASSES = 1200
+"""How many pictures the encoder sees, where the photos are so few that they get more views."""
 
 
 class Options(zoo.Options):
@@ -16,9 +27,9 @@ class Options(zoo.Options):
     label: str | None = None
     """Its column of labels."""
     encoder: str = "auto"
-    """The pretrained network, from those that `zoo encoders` lists. auto is mobilenet_v2."""
+    """The pretrained network, from those that `zoo encoders` lists. auto tries them."""
     epochs: PositiveInt | None = None  # type: ignore[assignment]
-    """Passes that train the head alone. By default 10, or enough for 200 steps."""
+    """Passes that train the head on the loop. By default it is solved exactly."""
     batch_size: PositiveInt = 64
     optimizer: zoo.OptimizerName = "adamw"
     learning_rate: PositiveFloat = 3e-3
@@ -26,27 +37,42 @@ class Options(zoo.Options):
     """The side, in pixels, that photos are resized to."""
     views: PositiveInt | None = None
     """Views of each photo to train on: itself, then crops. By default, more for fewer photos."""
-    fine_tune_epochs: NonNegativeInt = 2
-    """Passes that train the last blocks too."""
+    fine_tune_epochs: NonNegativeInt | None = None
+    """Passes that train the last blocks too. By default none, or 2 with another such option."""
     fine_tune_blocks: NonNegativeInt | None = None
     """How many of the last blocks that is. By default 1, if the encoder can set one apart."""
     fine_tune_rate: PositiveFloat | None = None
-    """Their learning rate. By default 1e-4 to 1e-3, higher the more errors the head makes."""
+    """Their learning rate. By default, higher the more errors the head makes."""
+
+    @property
+    def tuning_epochs(self) -> int:
+        if self.fine_tune_epochs is not None:
+            return self.fine_tune_epochs
+        return 0 if self.fine_tune_blocks is None and self.fine_tune_rate is None else 2
 
 
-def chosen_encoder(options: Options) -> zoo.Encoder:
-    encoder = zoo.find_encoder(options.encoder, "image", auto="mobilenet_v2")
-    if (options.fine_tune_blocks or 0) > encoder.blocks:
+class Classifier(keras.Sequential):
+    def __init__(self, encoder: Candidate, labels: int) -> None:
+        super().__init__([encoder.network, Head(encoder.network.output_shape[1], labels)])
+        self.encoder = encoder
+
+
+def suitable_encoders(options: Options) -> dict[str, zoo.Encoder]:
+    names = AUTO if options.encoder == "auto" else [options.encoder]
+    found = {name: zoo.find_encoder(name, "image") for name in names}
+    suitable = {n: e for n, e in found.items() if e.blocks >= (options.fine_tune_blocks or 0)}
+    if not suitable:
+        encoder = found[names[0]]
         raise zoo.ZooError(
             f"the encoder {encoder.plugin} has {encoder.blocks} blocks that can be fine-tuned: "
             "lower --fine-tune-blocks, or leave it out"
         )
-    return encoder
+    return suitable
 
 
 @zoo.hookimpl
 def zoo_data(options: Options) -> zoo.Data:
-    chosen_encoder(options)  # a mistake in it should not wait for the photos to be read
+    suitable_encoders(options)  # a mistake in them should not wait for the photos to be read
     return zoo.read_images(
         options.data,
         zoo.Image(options.size),
@@ -58,51 +84,77 @@ def zoo_data(options: Options) -> zoo.Data:
 
 @zoo.hookimpl
 def zoo_build(data: zoo.Data, options: Options) -> keras.Model:
-    encoder, blocks = chosen_encoder(options), options.fine_tune_blocks
-    trunk, tail = encoder.split(data.input, min(1, encoder.blocks) if blocks is None else blocks)
-    trunk.trainable = False
-    classify = layers.Dense(len(data.labels), kernel_initializer="zeros", name="classify")
-    head = keras.Sequential([keras.Input(tail.output_shape[1:]), layers.Dropout(0.3), classify])
-    return keras.Sequential([trunk, tail, head])
+    encoders, blocks = suitable_encoders(options), options.fine_tune_blocks
+
+    def build(name: str) -> Candidate:
+        encoder = encoders[name]
+        trunk, tail = encoder.split(
+            data.input, min(1, encoder.blocks) if blocks is None else blocks
+        )
+        trunk.trainable = False
+        network = keras.Sequential([trunk, tail], name="encoder")
+        return Candidate(
+            network, data.input, encoder.describe(), encoder.int8, encoder.fine_tune_rate
+        )
+
+    return Classifier(choose(list(encoders), build, data, SAMPLE), len(data.labels))
 
 
 @zoo.hookimpl
-def zoo_train(model: keras.Model, data: zoo.Data, loop: zoo.Loop, options: Options) -> None:
-    trunk, tail, head = model.layers
-    views = options.views or max(1, min(8, round(2500 / len(data.train))))
+def zoo_train(model: Classifier, data: zoo.Data, loop: zoo.Loop, options: Options) -> zoo.OutOfFold:
+    network, head = model.layers
+    trunk, tail = network.layers
+    views = options.views or max(1, min(8, round(PASSES / len(data.pool))))
+    is_tuned = bool(options.tuning_epochs and tail.trainable_weights)
 
     # The frozen layers see each photo once. Both stages train on what they made of it.
-    frozen_trunk, frozen_tail = zoo.Frozen(trunk), zoo.Frozen(tail)
-    maps, labels = frozen_trunk.images(data.train, data.input, views, options.noise)
-    validation = frozen_trunk.images(data.validation, data.input)
-    (features, _), pooled = frozen_tail(maps, labels), frozen_tail(*validation)
-    task = data.task
-    rows = harmless(
-        (features, task.membership(labels)), (pooled[0], task.membership(pooled[1])), views
+    frozen = zoo.Frozen(trunk, model.encoder.int8) if is_tuned else model.encoder.frozen
+    maps, labels = frozen.images(data.pool, data.input, views, options.noise)
+    features = zoo.Frozen(tail, model.encoder.int8)(maps, labels)[0] if is_tuned else maps
+    rows, end = np.arange(len(labels)), views * len(data.train)
+    train, validation = (
+        (features.select(part), data.task.membership(labels[part]))
+        for part in (rows[:end], rows[end::views])
     )
-    epochs = options.epochs or max(10, 200 // math.ceil(len(rows) / options.batch_size))
-    train = features.select(rows), labels[rows]
-    history = loop.fit(head, train, pooled, name="head", epochs=epochs, noise=0)
-    if not (options.fine_tune_epochs and tail.trainable_weights and history):
-        return
+    kept = np.isin(rows % views, harmless(train, validation, views) % views)
 
+    learnt = learnt_rows(data, is_tuned or options.steers_descent)
+    logits = train_head(head, features.select(rows[kept]), data, loop, learnt, kept[:views].sum())
+    if is_tuned:
+        parts = rows[:end][kept[:end]], rows[end::views]
+        fine_tune(model, [(maps.select(part), labels[part]) for part in parts], logits, data, loop)
+    return zoo.OutOfFold({"predict": logits}, calibrates=bool(learnt.all()))
+
+
+def fine_tune(
+    model: Classifier, arrays: list[Any], logits: np.ndarray, data: zoo.Data, loop: zoo.Loop
+) -> None:
+    """Train the tail and the head on what the trunk gave, for the training and validation sets."""
+    options, (network, head) = cast(Options, loop.options), model.layers
     # The worse the encoder's features do here, the further they must move, and the more they need
     # holding back from learning the photos by heart.
-    gap = min(0.1, max(0.01, 1 - history[-1]["val_accuracy"]))
-    top = keras.Sequential([tail, head])
+    gap = float(np.clip(1 - Targets.of(data).are_right(logits).mean(), 0.01, 0.1))
+    top = keras.Sequential([network.layers[1], head])
     loop.fit(
         top,
-        (maps.select(rows), labels[rows]),
-        validation,
-        loss=task.objective(top, data.counts, smoothing=gap),
+        *arrays,
+        loss=data.task.objective(top, data.counts, smoothing=gap),
         augment=[layers.Dropout(0.05 + gap)],
         name="fine-tune",
-        epochs=options.fine_tune_epochs,
-        learning_rate=options.fine_tune_rate or gap / 100,
+        epochs=options.tuning_epochs,
+        learning_rate=options.fine_tune_rate or 10 * gap * model.encoder.fine_tune_rate,
         noise=0,  # the pixels have had it
     )
+    model.encoder.forget()
 
 
 @zoo.hookimpl
-def zoo_describe(options: Options) -> dict[str, object]:
-    return chosen_encoder(options).describe()
+def zoo_export(model: Classifier, data: zoo.Data, options: Options) -> dict[str, zoo.Endpoint]:
+    if options.tuning_epochs and not model.encoder.int8:  # no earlier conversion would serve
+        return {"predict": zoo.Endpoint(data.input, data.task, model)}
+    return {"predict": zoo.Endpoint(data.input, data.task, model.layers[1], model.encoder.frozen)}
+
+
+@zoo.hookimpl
+def zoo_describe(model: Classifier) -> dict[str, object]:
+    return model.encoder.facts

@@ -1,16 +1,24 @@
 """Classify your own texts with a pretrained encoder and hashed n-grams."""
 
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any, Literal, cast
 
 import keras
 import numpy as np
-from keras import layers
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 import zoo
-from zoo_plugins.blend import Blend
 from zoo_plugins.encoders.hub import HubEmbedding
-from zoo_plugins.ngrams import MAX_LETTERS, NGrams, OneVsRestNGrams, prior_log_odds
+from zoo_plugins.heads import folds, stacking
+from zoo_plugins.heads.choice import Candidate, choose
+from zoo_plugins.heads.linear import Head
+from zoo_plugins.heads.ngrams import NGramClassifier, NGrams, with_vocabulary
+from zoo_plugins.heads.targets import Targets
+from zoo_plugins.heads.training import learnt_rows, log, train_head
+from zoo_plugins.languages import foreign_share
+
+SAMPLE, SAMPLE_BYTES = 1500, 300_000
+"""The most that `auto` tries each encoder on, unless that is under 200 texts."""
 
 
 class Options(zoo.Options):
@@ -19,133 +27,159 @@ class Options(zoo.Options):
     label: str | None = None
     """Its column of labels."""
     encoder: str = "auto"
-    """The pretrained network, from those that `zoo encoders` lists. auto is minilm_words."""
+    """The pretrained network, from those that `zoo encoders` lists. auto tries them."""
     embedding: str | None = None
     """A TensorFlow Hub text embedding's address or folder, in place of an encoder."""
     epochs: PositiveInt | None = None  # type: ignore[assignment]
-    """Passes that train the embedding's head. By default, more for fewer texts."""
+    """Passes that train the encoder's head on the loop. By default it is solved exactly."""
     batch_size: PositiveInt = 128
     optimizer: zoo.OptimizerName = "adamw"
     learning_rate: PositiveFloat = 3e-3
     fine_tune_epochs: NonNegativeInt = 0
-    """Passes that train the embedding too."""
-    fine_tune_rate: PositiveFloat = 1e-3
-    """The learning rate for those passes."""
-    ngram_epochs: PositiveInt = 2
+    """Passes that train the encoder too."""
+    fine_tune_blocks: PositiveInt = 2
+    """How many of its last blocks that is, at most."""
+    fine_tune_rate: PositiveFloat | None = None
+    """The learning rate for those passes. By default, the encoder's own."""
+    ngram_epochs: PositiveInt = 3
     """Passes that train the n-gram branch."""
     noise: Literal[0] = 0
     """Texts take no noise."""
 
 
-def chosen_encoder(options: Options) -> zoo.Encoder:
-    if options.embedding and options.encoder != "auto":
-        raise zoo.ZooError("--encoder and --embedding both name the pretrained network: pass one")
-    return zoo.find_encoder(options.encoder, "text", auto="minilm_words")
+class Classifier(keras.Model):
+    """The weighted sum of two branches: one on the encoder's features, and one on the n-grams."""
+
+    def __init__(self, encoder: Candidate, kind: zoo.Tokens, labels: int) -> None:
+        super().__init__()
+        self.encoder, self.kind, self.network = encoder, kind, encoder.network
+        self.head = Head(encoder.network.output_shape[1], labels)
+        self.ngrams = NGrams(kind, labels)
+        self.factors = self.add_weight((2,), "ones", trainable=False, name="blend")
+        self.bias = self.add_weight((labels,), "zeros", trainable=False, name="blend_bias")
+        self.built = True
+
+    def call(self, encoded: Any) -> Any:
+        dense, sparse = self.head(encoded["inputs"]), self.ngrams(encoded["ngrams"])
+        return self.factors[0] * dense + self.factors[1] * sparse + self.bias
 
 
-def build_embedding(data: zoo.Data, options: Options) -> keras.Model:
-    if options.embedding:
-        network = HubEmbedding(options.embedding, bool(options.fine_tune_epochs))
+class Branch(keras.Model):
+    """The encoder under its head, as they are fine-tuned."""
+
+    def __init__(self, model: Classifier) -> None:
+        super().__init__()
+        self.network, self.head, self.kind = model.network, model.head, model.kind
+        self.built = True
+
+    def call(self, tensors: Any, training: bool = False) -> Any:
+        def encoder(inputs: Any) -> Any:
+            return self.network(inputs, training=training)
+
+        features = self.kind.features(keras.ops, encoder, tensors["inputs"])
+        return self.head(features, training=training)
+
+
+def build_encoder(name: str, options: Options) -> Candidate:
+    encoder = zoo.find_encoder(name, "text")
+    kind = encoder.takes(zoo.Tokens())
+    if encoder.blocks:
+        trunk, tail = encoder.split(kind, min(options.fine_tune_blocks, encoder.blocks))
+        trunk.trainable = False
+        network = keras.Model(trunk.inputs[0], tail(trunk.outputs[0]), name="encoder")
     else:
-        network = chosen_encoder(options).build(data.input)
+        network = encoder.build(kind)
     if options.fine_tune_epochs and not network.trainable_weights:
         raise zoo.ZooError(
-            f"the encoder {options.encoder} has no trainable weights: leave out --fine-tune-epochs"
+            f"the encoder {name} has no trainable weights: leave out --fine-tune-epochs"
         )
-    texts = keras.Input((), dtype="string")
-    return keras.Model(texts, network(texts), name="embedding")
+    return Candidate(network, kind, encoder.describe(), encoder.int8, encoder.fine_tune_rate)
 
 
-def build_head(data: zoo.Data, features: int) -> keras.Model:
-    head = keras.Sequential(
-        [
-            keras.Input((features,)),
-            layers.BatchNormalization(momentum=0.9),
-            layers.Dropout(0.2),
-            layers.Dense(64, "gelu"),
-            layers.Dense(len(data.labels)),
-        ],
-        name="head",
-    )
-    if not data.task.exclusive:  # or its first epochs would go on learning that labels are rare
-        head.layers[-1].bias.assign(prior_log_odds(data.counts, len(data.train)))
-    return head
-
-
-def build_ngrams(data: zoo.Data) -> NGrams:
-    classes = len(data.labels)
-    # A slot for every few bytes of text, within 32 MB. Short texts need their letters too.
-    length = np.mean([len(text) for text in data.input.decode(data.train.inputs[:500])])
-    slots = int(min(2**21, 2**23 / classes, 4096 + 2 * length * len(data.train)))
-    layer = NGrams if data.task.exclusive else OneVsRestNGrams
-    return layer(slots, classes, letters=bool(length < 2 * MAX_LETTERS))
+def chosen_encoder(data: zoo.Data, options: Options) -> Candidate:
+    if options.embedding:
+        texts = keras.Input((), dtype="string")
+        vectors = HubEmbedding(options.embedding, bool(options.fine_tune_epochs))(texts)
+        return Candidate(keras.Model(texts, vectors, name="embedding"), zoo.Tokens(), {})
+    if options.encoder != "auto":
+        return build_encoder(options.encoder, options)
+    some = data.input.decode(data.pool.inputs[:500])
+    foreign = foreign_share([text.decode() for text in some])
+    suitable = {"minilm_words": True, "minilm": foreign < 0.5, "minilm_multilingual": foreign > 0.1}
+    size = np.clip(SAMPLE_BYTES * len(some) // max(1, sum(map(len, some))), 200, SAMPLE)
+    names = [name for name, suits in suitable.items() if suits]
+    return choose(names, lambda name: build_encoder(name, options), data, int(size))
 
 
 @zoo.hookimpl
 def zoo_data(options: Options) -> zoo.Data:
-    chosen_encoder(options)  # a mistake in it should not wait for the texts to be read
+    # A mistake in the encoder should not wait for the texts to be read.
+    if options.embedding and options.encoder != type(options)().encoder:
+        raise zoo.ZooError("--encoder and --embedding both name the pretrained network: pass one")
+    zoo.find_encoder(options.encoder, "text", auto="minilm_words")
     return zoo.read_texts(options.data, text=options.text, label=options.label, **options.reading)
 
 
 @zoo.hookimpl
 def zoo_build(data: zoo.Data, options: Options) -> keras.Model:
-    embedding = build_embedding(data, options)
-    head = build_head(data, embedding.output_shape[1])
-    ngrams = build_ngrams(data)
-    texts = keras.Input((), dtype="string")
-    both = keras.ops.stack([head(embedding(texts)), ngrams(texts)], axis=1)
-    return keras.Model(texts, Blend()(both))
+    encoder = chosen_encoder(data, options)
+    return Classifier(
+        encoder, with_vocabulary(cast(zoo.Tokens, encoder.kind), data), len(data.labels)
+    )
 
 
 @zoo.hookimpl
-def zoo_train(model: keras.Model, data: zoo.Data, loop: zoo.Loop, options: Options) -> None:
-    embedding, head, ngrams, blend = map(model.get_layer, ("embedding", "head", "ngrams", "blend"))
-    train, validation = data.arrays(data.train), data.arrays(data.validation)
-    texts = model.input
-
-    frozen = zoo.Frozen(embedding)
-    epochs = options.epochs or int(np.clip(40_000 / len(data.train), 3, 100))
-    loop.fit(head, frozen(*train), frozen(*validation), name="head", epochs=epochs)
+def zoo_train(model: Classifier, data: zoo.Data, loop: zoo.Loop, options: Options) -> zoo.OutOfFold:
+    encoder, targets = model.encoder, Targets.of(data)
+    learnt = learnt_rows(data, bool(options.fine_tune_epochs) or options.steers_descent)
+    features = encoder.frozen.features(data.pool, encoder.kind)
+    dense = train_head(model.head, features, data, loop, learnt)
     if options.fine_tune_epochs:
+        tokenized = replace(data, input=model.kind)
         loop.fit(
-            keras.Model(texts, head(embedding(texts))),
-            train,
-            validation,
+            Branch(model),
+            tokenized.arrays(data.train),
+            tokenized.arrays(data.validation),
             name="fine-tune",
             epochs=options.fine_tune_epochs,
-            learning_rate=options.fine_tune_rate,
+            learning_rate=options.fine_tune_rate or encoder.fine_tune_rate,
         )
+        encoder.forget()
+    if not learnt.all():  # the head is not the one that was cross-validated
+        features = encoder.frozen.features(data.validation, encoder.kind)
+        dense[~learnt] = model.head(np.float32(features[range(len(features))]))
 
-    def leave_one_out_loss(texts: Any, targets: Any, training: bool) -> dict[str, Any]:
-        logits = ngrams.leave_one_out_logits(texts, targets, training)
-        return data.task.losses(logits, targets, data.counts)
+    ngrams = NGramClassifier(model.kind, data.pool.inputs, targets, options.ngram_epochs)
+    validated = folds.cross_validate(ngrams, targets, "Cross-validating the n-grams")
+    scale, bias = stacking.calibration(validated.scores, targets)
+    ngrams.solve(model.ngrams, validated.setting, learnt, scale, bias)
+    sparse = scale * validated.scores + bias
 
-    ngrams.count(*train)
-    loop.fit(
-        keras.Model(texts, ngrams(texts)),
-        train,
-        validation,
-        loss=leave_one_out_loss,
-        name="ngrams",
-        epochs=options.ngram_epochs,
-        optimizer="sgd",  # touches only the slots in the batch
-        learning_rate=ngrams.learning_rate * min(options.batch_size, len(data.train)),
-        schedule="linear",
-    )
-    ngrams.fill_table()
-
-    # Both branches know the training set too well to be weighed on it.
-    logits, targets = zoo.Frozen(keras.Model(texts, blend.input, name="branches"))(*validation)
-    blend.fit(logits[np.arange(len(targets))], targets, data.task.exclusive)
-
-
-@zoo.hookimpl
-def zoo_export(model: keras.Model, data: zoo.Data) -> dict[str, zoo.Endpoint]:
-    embedding, head, ngrams = map(model.get_layer, ("embedding", "head", "ngrams"))
-    networks = {"predict": model, "embedding": lambda x: head(embedding(x)), "ngrams": ngrams}
-    return {name: zoo.Endpoint(data.input, data.task, each) for name, each in networks.items()}
+    judged = learnt if learnt.all() else ~learnt
+    scale, bias = stacking.calibration(dense[judged], targets[judged])
+    branches = np.stack([scale * dense + bias, sparse])
+    weights = stacking.blend_weights(branches[:, judged], targets[judged]).astype(np.float32)
+    model.factors.assign(weights * [scale, 1])
+    model.bias.assign(weights[0] * bias)
+    blended = np.tensordot(weights, branches, 1)
+    log(loop, keras.Sequential([model.ngrams]), "blend", blended, targets)
+    logits = {"predict": blended, "embedding": dense, "ngrams": sparse}
+    return zoo.OutOfFold(logits, calibrates=bool(learnt.all()))
 
 
 @zoo.hookimpl
-def zoo_describe(options: Options) -> dict[str, object]:
-    return {} if options.embedding else chosen_encoder(options).describe()
+def zoo_export(model: Classifier, data: zoo.Data) -> dict[str, zoo.Endpoint]:
+    networks = {
+        "predict": model,
+        "embedding": lambda encoded: model.head(encoded["inputs"]),
+        "ngrams": lambda encoded: model.ngrams(encoded["ngrams"]),
+    }
+    return {
+        name: zoo.Endpoint(model.kind, data.task, network, model.encoder.frozen)
+        for name, network in networks.items()
+    }
+
+
+@zoo.hookimpl
+def zoo_describe(model: Classifier) -> dict[str, object]:
+    return model.encoder.facts

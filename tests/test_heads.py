@@ -32,7 +32,7 @@ def test_folds_are_stratified_and_keep_groups_and_copies_together(tmp_path):
 
 
 def test_a_class_that_is_one_group_is_still_in_every_fold():
-    groups, strata = np.repeat([0, 10, 20], 10), np.repeat([0, 1, 1], 10)
+    groups, strata = np.repeat([0, 10, 20, 30], 10), np.repeat([0, 1, 1, 1], 10)
     dealt = deal_folds(groups, strata, 5)
     assert set(dealt[:10]) == set(range(5)) and len(set(dealt[10:20])) == 1
 

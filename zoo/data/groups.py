@@ -8,6 +8,8 @@ MAX_COPIES = 32
 """A longer chain of likenesses is a run of look-alikes, such as parts under one camera."""
 MAX_SHARE = 0.05
 """What makes up more of the data than this is a form or a template, which will recur in use."""
+MIN_GROUPS = 3
+"""With fewer, a class would be all but missing from some fold's model, so folds part them."""
 
 
 def separate(count: int) -> np.ndarray:
@@ -52,9 +54,10 @@ def sharing(values: np.ndarray) -> np.ndarray:
 
 def deal_folds(groups: np.ndarray, strata: np.ndarray, count: int) -> np.ndarray:
     """Each example's fold. Groups are dealt in turn, by their rarest stratum and then by size."""
-    # No model could answer a stratum that lay in one fold, so where it is one group, it is parted.
     groups_in_stratum = np.bincount(np.unique(np.stack([strata, groups]), axis=1)[0])
-    groups = np.where(groups_in_stratum[strata] > 1, groups, len(groups) + separate(len(groups)))
+    groups = np.where(
+        groups_in_stratum[strata] >= MIN_GROUPS, groups, len(groups) + separate(len(groups))
+    )
     _, places, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     rarity = np.argsort(np.argsort(np.bincount(strata), kind="stable"))[strata]
     rarest = np.full(len(sizes), rarity.max())

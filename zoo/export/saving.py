@@ -57,8 +57,8 @@ def export(
     for encoder in encoders:
         if encoder.int8:
             encoder.round_kernels()
-    _save(model, {name: each.whole for name, each in prepared.items()}, folder)
-    graph = Graph(folder, inline=not encoders)
+    _save(model, prepared, folder)
+    graph = Graph(folder, inline=not encoders, optimise=not encoders)
     (folder / SIGNATURES).parent.mkdir(exist_ok=True)
     (folder / SIGNATURES).write_bytes(wire.dumps(graph.signatures))
 
@@ -166,11 +166,11 @@ def _sound_answer(name: str, task: Task, traced: Any, inputs: Tensors) -> np.nda
     return raw
 
 
-def _save(model: keras.Model, endpoints: Mapping[str, Endpoint], folder: Path) -> None:
+def _save(model: keras.Model, prepared: Mapping[str, _Prepared], folder: Path) -> None:
     # Saving the Keras objects themselves would trace every layer again, for nothing that serves.
     module = tf.Module()
     # Nor is what no endpoint uses published, such as a discriminator. The keys serve `--from`.
-    used = {id(v) for endpoint in endpoints.values() for v in endpoint.network.variables}
+    used = {id(v) for each in prepared.values() for v in each.whole.network.variables}
     places = {id(weight): f"weight_{place}" for place, weight in enumerate(model.weights)}
     variables = {
         places.get(id(variable), f"state_{place}"): variable.value
@@ -184,10 +184,12 @@ def _save(model: keras.Model, endpoints: Mapping[str, Endpoint], folder: Path) -
         if isinstance(part, tf.saved_model.experimental.TrackableResource | tf.saved_model.Asset)
     ]
     named = {}
-    for name, endpoint in endpoints.items():
+    for name, each in prepared.items():
+        endpoint = each.whole
         named[name] = signatures.trace_signature(endpoint.network, endpoint.input, endpoint.output)
         named.setdefault("serving_default", named[name])
-        named[network_signature(name)] = endpoint.network
+        if each.encoder is None:  # one on an encoder's twin never runs in TensorFlow
+            named[network_signature(name)] = endpoint.network
     options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     try:
         tf.saved_model.save(module, str(folder), named, options)

@@ -24,8 +24,11 @@ def network_signature(endpoint: str) -> str:
 
 
 class Graph:
-    def __init__(self, folder: Path, inline: bool = False) -> None:
-        """With `inline`, a call runs in its own thread, which suits graphs of small operations."""
+    def __init__(self, folder: Path, inline: bool = False, optimise: bool = True) -> None:
+        """With `inline`, a call runs in its own thread, which suits graphs of small operations.
+
+        To `optimise` takes up to seconds for each signature, which a single call never wins back.
+        """
         start_tensorflow()
         import tensorflow as tf
         from google.protobuf.json_format import MessageToDict
@@ -34,6 +37,7 @@ class Graph:
         config = tf.compat.v1.ConfigProto(
             inter_op_parallelism_threads=_CALLERS_THREAD if inline else 0
         )
+        config.graph_options.rewrite_options.disable_meta_optimizer = not optimise
         self._session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
         self._unknown_operations: str | None = None
         try:

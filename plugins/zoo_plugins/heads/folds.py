@@ -6,11 +6,11 @@ from itertools import product
 from typing import Protocol
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 import zoo
 from zoo_plugins.heads import stacking
 from zoo_plugins.heads.targets import Targets
+from zoo_plugins.heads.threads import one_thread
 
 ENOUGH = 1000
 """How many held-out examples choose a setting. With fewer in a fold, more folds take part."""
@@ -48,7 +48,7 @@ def cross_validate(learner: Learner, targets: Targets, label: str) -> CrossValid
         rows = targets.folds == fold
         scores[place][rows] = learner.scores(learner.fit(settings[place], ~rows), rows)
 
-    with threadpool_limits(1):  # each core has a fit of its own
+    with one_thread():
         middle = (len(settings) - 1) // 2
         untried = [middle, middle + 1]
         while untried:

@@ -5,9 +5,9 @@ from typing import Any
 import keras
 import numpy as np
 from scipy.optimize import minimize
-from threadpoolctl import threadpool_limits
 
 from zoo_plugins.heads.targets import Targets
+from zoo_plugins.heads.threads import one_thread
 
 CURVATURE = 0.03
 """About how sharply the loss bends along a direction of unit variance, near its minimum."""
@@ -88,7 +88,7 @@ class LogisticRegression:
         head.scale.assign(np.sqrt(len(self.centre)) / self.spread)
 
     def solve(self, head: Head, setting: float, learnt: np.ndarray) -> None:
-        with threadpool_limits(1):  # NumPy's threads and SciPy's would fight over the cores
+        with one_thread():
             coefficients = self.fit(setting, learnt)
         self.standardise(head)
         head.kernel.assign(self.axes @ coefficients[:-1] / head.scale.numpy())

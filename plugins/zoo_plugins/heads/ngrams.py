@@ -3,6 +3,7 @@
 import pickle
 import tempfile
 import threading
+import weakref
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -87,13 +88,13 @@ class NGramClassifier:
         random = np.random.default_rng(0)
         order = np.concatenate([random.permutation(len(self._batches)) for _ in range(self.epochs)])
         for step, (rows, places, matrix) in enumerate(self._batches.in_order(order)):
-            own = coefficients[places]
+            own = coefficients.take(places, axis=0)
             scores = matrix @ own / self._lengths[rows] + self._bias
             pulls = signs[rows] * np.clip(1 - signs[rows] * scores, 0, 2) * learnt[rows, None]
             rate = setting * (1 - step / len(order))
-            change = matrix.T @ (rate * pulls / self._lengths[rows])
-            change *= gains[places]
-            coefficients[places] = own + change
+            matrix.data = gains[places][matrix.indices]
+            own += matrix.T @ (rate * pulls / self._lengths[rows])
+            coefficients[places] = own
         return coefficients
 
     def scores(self, coefficients: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -122,7 +123,7 @@ class NGramClassifier:
         totals = counts.sum(axis=0) + 1
         counts *= totals.mean() / totals
         gains = self._rarities**2 * np.log(counts + SMOOTHING).var(axis=1)
-        return gains[:, None] * np.float32(learnt.sum() / (gains @ shares + 1e-9))
+        return gains * np.float32(learnt.sum() / (gains @ shares + 1e-9))
 
 
 class _Batches:
@@ -136,14 +137,12 @@ class _Batches:
             return pickle.dumps((places, np.int32(columns), np.int32(bounds)))
 
         self._file = tempfile.TemporaryFile(dir=zoo.cache_folder())  # noqa: SIM115 - it goes with this
+        weakref.finalize(self, self._file.close)
         sizes = map(self._file.write, zoo.in_chunks(encode, texts, BATCH, "Finding n-grams"))
         self._ends, self._reading = np.cumsum([0, *sizes]), threading.Lock()
 
     def __len__(self) -> int:
         return len(self._ends) - 1
-
-    def __del__(self) -> None:
-        self._file.close()
 
     def in_order(self, order: Any = None) -> Iterator[tuple[slice, np.ndarray, sparse.csr_array]]:
         """Each batch's rows among the texts, the places of its n-grams, and its matrix."""

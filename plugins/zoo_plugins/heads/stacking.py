@@ -2,14 +2,16 @@
 
 import numpy as np
 from scipy.optimize import minimize
-from threadpoolctl import threadpool_limits
 
 from zoo_plugins.heads.targets import Targets
+from zoo_plugins.heads.threads import one_thread
 
 MAX_LOGITS = 100_000
 """How many of each head's logits are looked at, which is plenty for a few weights."""
 MIN_SCALE = 0.1
 """The least spread that logits keep: a few unlucky folds must not silence a head."""
+MIN_WEIGHT = 0.01
+"""At zero, LiteRT's converter would take a head out, and its shape with it."""
 
 
 def calibration(scores: np.ndarray, targets: Targets) -> tuple[float, np.ndarray]:
@@ -30,12 +32,12 @@ def calibrated(scores: np.ndarray, targets: Targets) -> np.ndarray:
 
 
 def blend_weights(logits: np.ndarray, targets: Targets) -> np.ndarray:
-    """A weight, zero or more, for each of the calibrated `logits` [heads, examples, labels].
+    """A weight for each of the calibrated `logits` [heads, examples, labels].
 
-    A few examples leave the weights near equal, and many take them to the best, even 0.
+    A few examples leave the weights near equal, and many take them to the best.
     """
     rows, equal = _some_rows(logits[0]), np.full(len(logits), 1 / len(logits))
-    return _weigh(logits[:, rows], targets[rows], equal, 8.0, [(0.0, None)] * len(logits))
+    return _weigh(logits[:, rows], targets[rows], equal, 8.0, [(MIN_WEIGHT, None)] * len(logits))
 
 
 def _some_rows(logits: np.ndarray) -> np.ndarray:
@@ -60,5 +62,5 @@ def _weigh(
         total = losses @ targets.weights + pull * (gaps @ gaps) / 2
         return total / len(targets), (flat @ errors.ravel() + pull * gaps) / len(targets)
 
-    with threadpool_limits(1):  # on so little work, more threads only get in each other's way
+    with one_thread():
         return minimize(loss, usual, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-5).x

@@ -145,13 +145,14 @@ def fine_tune(
         learning_rate=options.fine_tune_rate or 10 * gap * model.encoder.fine_tune_rate,
         noise=0,  # the pixels have had it
     )
-    model.encoder.forget()
 
 
 @zoo.hookimpl
 def zoo_export(model: Classifier, data: zoo.Data, options: Options) -> dict[str, zoo.Endpoint]:
-    if options.tuning_epochs and not model.encoder.int8:  # no earlier conversion would serve
-        return {"predict": zoo.Endpoint(data.input, data.task, model)}
+    if options.tuning_epochs:
+        model.encoder.forget()
+        if not model.encoder.int8:  # no earlier conversion would serve, so the twin is one file
+            return {"predict": zoo.Endpoint(data.input, data.task, model)}
     return {"predict": zoo.Endpoint(data.input, data.task, model.layers[1], model.encoder.frozen)}
 
 

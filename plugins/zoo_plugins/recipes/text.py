@@ -1,7 +1,7 @@
 """Classify your own texts with a pretrained encoder and hashed n-grams."""
 
 from dataclasses import replace
-from typing import Any, Literal, cast
+from typing import Literal, cast
 
 import keras
 import numpy as np
@@ -10,9 +10,9 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 import zoo
 from zoo_plugins.encoders.hub import HubEmbedding
 from zoo_plugins.heads import folds, stacking
+from zoo_plugins.heads.blend import Blend, Branch
 from zoo_plugins.heads.choice import Candidate, choose
-from zoo_plugins.heads.linear import Head
-from zoo_plugins.heads.ngrams import NGramClassifier, NGrams, with_vocabulary
+from zoo_plugins.heads.ngrams import NGramClassifier, with_vocabulary
 from zoo_plugins.heads.targets import Targets
 from zoo_plugins.heads.training import learnt_rows, log, train_head
 from zoo_plugins.languages import foreign_share
@@ -45,39 +45,6 @@ class Options(zoo.Options):
     """Passes that train the n-gram branch."""
     noise: Literal[0] = 0
     """Texts take no noise."""
-
-
-class Classifier(keras.Model):
-    """The weighted sum of two branches: one on the encoder's features, and one on the n-grams."""
-
-    def __init__(self, encoder: Candidate, kind: zoo.Tokens, labels: int) -> None:
-        super().__init__()
-        self.encoder, self.kind, self.network = encoder, kind, encoder.network
-        self.head = Head(encoder.network.output_shape[1], labels)
-        self.ngrams = NGrams(kind, labels)
-        self.factors = self.add_weight((2,), "ones", trainable=False, name="blend")
-        self.bias = self.add_weight((labels,), "zeros", trainable=False, name="blend_bias")
-        self.built = True
-
-    def call(self, encoded: Any) -> Any:
-        dense, sparse = self.head(encoded["inputs"]), self.ngrams(encoded["ngrams"])
-        return self.factors[0] * dense + self.factors[1] * sparse + self.bias
-
-
-class Branch(keras.Model):
-    """The encoder under its head, as they are fine-tuned."""
-
-    def __init__(self, model: Classifier) -> None:
-        super().__init__()
-        self.network, self.head, self.kind = model.network, model.head, model.kind
-        self.built = True
-
-    def call(self, tensors: Any, training: bool = False) -> Any:
-        def encoder(inputs: Any) -> Any:
-            return self.network(inputs, training=training)
-
-        features = self.kind.features(keras.ops, encoder, tensors["inputs"])
-        return self.head(features, training=training)
 
 
 def build_encoder(name: str, options: Options) -> Candidate:
@@ -123,13 +90,11 @@ def zoo_data(options: Options) -> zoo.Data:
 @zoo.hookimpl
 def zoo_build(data: zoo.Data, options: Options) -> keras.Model:
     encoder = chosen_encoder(data, options)
-    return Classifier(
-        encoder, with_vocabulary(cast(zoo.Tokens, encoder.kind), data), len(data.labels)
-    )
+    return Blend(encoder, with_vocabulary(cast(zoo.Tokens, encoder.kind), data), len(data.labels))
 
 
 @zoo.hookimpl
-def zoo_train(model: Classifier, data: zoo.Data, loop: zoo.Loop, options: Options) -> zoo.OutOfFold:
+def zoo_train(model: Blend, data: zoo.Data, loop: zoo.Loop, options: Options) -> zoo.OutOfFold:
     encoder, targets = model.encoder, Targets.of(data)
     learnt = learnt_rows(data, bool(options.fine_tune_epochs) or options.steers_descent)
     features = encoder.frozen.features(data.pool, encoder.kind)
@@ -155,20 +120,16 @@ def zoo_train(model: Classifier, data: zoo.Data, loop: zoo.Loop, options: Option
     ngrams.solve(model.ngrams, validated.setting, learnt, scale, bias)
     sparse = scale * validated.scores + bias
 
-    judged = learnt if learnt.all() else ~learnt
-    scale, bias = stacking.calibration(dense[judged], targets[judged])
-    branches = np.stack([scale * dense + bias, sparse])
-    weights = stacking.blend_weights(branches[:, judged], targets[judged]).astype(np.float32)
-    model.factors.assign(weights * [scale, 1])
-    model.bias.assign(weights[0] * bias)
-    blended = np.tensordot(weights, branches, 1)
+    blended = model.weigh(dense, sparse, targets, learnt if learnt.all() else ~learnt)
     log(loop, keras.Sequential([model.ngrams]), "blend", blended, targets)
     logits = {"predict": blended, "embedding": dense, "ngrams": sparse}
     return zoo.OutOfFold(logits, calibrates=bool(learnt.all()))
 
 
 @zoo.hookimpl
-def zoo_export(model: Classifier, data: zoo.Data) -> dict[str, zoo.Endpoint]:
+def zoo_export(model: Blend, data: zoo.Data, options: Options) -> dict[str, zoo.Endpoint]:
+    if options.fine_tune_epochs:  # on several devices this is a copy, frozen as it was built
+        model.encoder.forget()
     networks = {
         "predict": model,
         "embedding": lambda encoded: model.head(encoded["inputs"]),
@@ -181,5 +142,5 @@ def zoo_export(model: Classifier, data: zoo.Data) -> dict[str, zoo.Endpoint]:
 
 
 @zoo.hookimpl
-def zoo_describe(model: Classifier) -> dict[str, object]:
+def zoo_describe(model: Blend) -> dict[str, object]:
     return model.encoder.facts

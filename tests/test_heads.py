@@ -6,11 +6,13 @@ from kit import samples
 
 import zoo
 from zoo.data.groups import deal_folds
+from zoo.training.stage import Run
 from zoo_plugins.heads import folds
 from zoo_plugins.heads.choice import is_clearly_lower
 from zoo_plugins.heads.linear import Head, LogisticRegression
 from zoo_plugins.heads.ngrams import NGramClassifier, NGrams, with_vocabulary
 from zoo_plugins.heads.targets import Targets
+from zoo_plugins.heads.training import learnt_rows
 from zoo_plugins.languages import foreign_share
 
 
@@ -84,6 +86,23 @@ def test_the_setting_with_the_lowest_held_out_loss_is_chosen(best):
             return (targets.membership + error * noise)[rows]
 
     assert folds.cross_validate(Learner(), targets, "").setting == best
+
+
+@pytest.mark.parametrize(
+    ("options", "inherits", "is_tuned", "learnt"),
+    [
+        ({}, False, False, 85),
+        ({"l2": 1}, False, False, 70),
+        ({}, True, False, 70),
+        ({}, False, True, 70),
+    ],
+)
+def test_the_validation_set_is_learnt_only_where_the_folds_can_stand_in_for_it(
+    options, inherits, is_tuned, learnt
+):
+    data = zoo.split([samples.sentence(n) for n in range(100)], ["a"] * 60 + ["b"] * 40, zoo.Text())
+    loop = zoo.Loop(run=Run(inherits=inherits), **options)
+    assert learnt_rows(data, loop, is_tuned).sum() == learnt
 
 
 def test_a_dearer_encoder_must_be_better_by_more_than_chance_and_by_enough_to_matter():

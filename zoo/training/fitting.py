@@ -32,7 +32,7 @@ class Fitted:
 
 def fit(job: Job, progress: Run) -> Fitted:
     data, model = job.data, job.build()
-    progress.model = model
+    progress.model, progress.inherits = model, bool(job.parent)
     if job.parent:
         lineage.inherit(model, job.parent)
     loop = Loop(job.options, data.output, progress)

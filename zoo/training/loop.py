@@ -37,6 +37,11 @@ class Loop:
         self._output = output
         self._run = run or Run()
 
+    @property
+    def inherits(self) -> bool:
+        """Whether the run starts from a version, whose weights may know the training set."""
+        return self._run.inherits
+
     def fit(
         self,
         model: keras.Model,

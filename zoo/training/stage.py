@@ -30,6 +30,8 @@ class Run:
 
     model: keras.Model | None = None
     """The whole model, of which a stage may train a part."""
+    inherits: bool = False
+    """Whether its first weights are those of a published version."""
     checkpoints: Checkpoints | None = None
     deadline: float = math.inf
     """On the clock of `time.monotonic`."""

@@ -9,7 +9,7 @@ import keras
 import numpy as np
 
 import zoo
-from zoo_plugins.heads import folds
+from zoo_plugins.heads import folds, stacking
 from zoo_plugins.heads.linear import LogisticRegression
 from zoo_plugins.heads.targets import Targets
 
@@ -97,7 +97,7 @@ def _try(candidate: Candidate, examples: zoo.Examples, targets: Targets) -> _Tri
     began = time.perf_counter()
     candidate.frozen.run(few.inputs, candidate.kind)
     milliseconds = 1000 * (time.perf_counter() - began) / len(few)
-    accuracy = float(targets.are_right(scores).mean())
+    accuracy = float(targets.are_right(stacking.calibrated(scores, targets)).mean())
     trial = _Trial(candidate, folds.losses(scores, targets), accuracy, milliseconds)
     zoo.say(f"  {trial}")
     return trial

@@ -38,8 +38,13 @@ def train_head(
     return validated.scores
 
 
-def learnt_rows(data: zoo.Data, needs_validation: bool) -> np.ndarray:
-    """Which of `data.pool` the final model learns from. A stage on the loop must be validated."""
+def learnt_rows(data: zoo.Data, loop: zoo.Loop, is_tuned: bool) -> np.ndarray:
+    """Which of `data.pool` the final model learns from.
+
+    A stage on the loop needs the validation set, and so does calibrating an inherited encoder,
+    from which no fold is hidden if it was fine-tuned.
+    """
+    needs_validation = is_tuned or loop.options.steers_descent or loop.inherits
     return np.arange(len(data.pool)) < len(data.train if needs_validation else data.pool)
 
 
@@ -50,4 +55,5 @@ def log(
     stage = loop.stage(model, name=name, keep_best=False, epochs=1)
     loss = targets.cross_entropy(logits)[0] @ targets.weights / len(targets)
     for _ in stage:
+        zoo.say(f"  scored out of fold, on {len(targets):,} training and validation examples")
         stage.log(val_loss=loss, val_accuracy=targets.are_right(logits).mean())

@@ -118,7 +118,7 @@ def zoo_train(model: Classifier, data: zoo.Data, loop: zoo.Loop, options: Option
     )
     kept = np.isin(rows % views, harmless(train, validation, views) % views)
 
-    learnt = learnt_rows(data, is_tuned or options.steers_descent)
+    learnt = learnt_rows(data, loop, is_tuned)
     logits = train_head(head, features.select(rows[kept]), data, loop, learnt, kept[:views].sum())
     if is_tuned:
         parts = rows[:end][kept[:end]], rows[end::views]

@@ -96,7 +96,7 @@ def zoo_build(data: zoo.Data, options: Options) -> keras.Model:
 @zoo.hookimpl
 def zoo_train(model: Blend, data: zoo.Data, loop: zoo.Loop, options: Options) -> zoo.OutOfFold:
     encoder, targets = model.encoder, Targets.of(data)
-    learnt = learnt_rows(data, bool(options.fine_tune_epochs) or options.steers_descent)
+    learnt = learnt_rows(data, loop, bool(options.fine_tune_epochs))
     features = encoder.frozen.features(data.pool, encoder.kind)
     dense = train_head(model.head, features, data, loop, learnt)
     if options.fine_tune_epochs:

@@ -156,7 +156,7 @@ def sessions():
 
 gc.disable()
 client = zoo_serving.create_app(sys.argv[1], log=False).test_client()
-assert client.post("/predict/m", json={"inputs": ["a"]}).status_code == 200 and sessions() == 1
+assert client.post("/predict/m", json={"inputs": [[9, 2]]}).status_code == 200 and sessions() == 1
 zoo.Registry(sys.argv[1]).remove("m@1", force=True)
 while sessions():
     time.sleep(0.2)
@@ -165,5 +165,7 @@ assert not gc.get_freeze_count()
 
 
 def test_the_first_tensorflow_model_is_freed_once_it_is_removed(trained, tmp_path):
-    samples.republish(trained("text").version, tmp_path, "m")
+    samples.republish(trained("regression").version, tmp_path, "m")
+    manifest = tmp_path / "m" / "1" / "assets.extra" / "zoo.json"
+    manifest.write_text(manifest.read_text().replace('"assets.extra/predict.tflite",', "null,"))
     run(tmp_path, program=[sys.executable, "-c", FREEING], timeout=60)

@@ -1,5 +1,7 @@
 """A frozen table of vectors."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import keras
 import numpy as np
 import tensorflow as tf
@@ -13,7 +15,13 @@ class Lookup(keras.Layer):
 
     def __init__(self, shape: tuple[int, ...], name: str) -> None:
         super().__init__(name=name)
-        self.rows = self.add_weight(shape, "zeros", "int16", trainable=False, name="rows")
+        # Workers cannot send each other int16, and need not: each fills in the same table. A new
+        # thread is outside the strategy's scope, so the variable is a plain one.
+        with ThreadPoolExecutor(1) as outside:
+            made = outside.submit(
+                self.add_weight, shape, "zeros", "int16", trainable=False, name="rows"
+            )
+        self.rows = made.result()
         self.steps = self.add_weight(shape[1:], "ones", trainable=False, name="steps")
         self.built = True
 

@@ -97,7 +97,8 @@ def _try(candidate: Candidate, examples: zoo.Examples, targets: Targets) -> _Tri
     began = time.perf_counter()
     candidate.frozen.run(few.inputs, candidate.kind)
     milliseconds = 1000 * (time.perf_counter() - began) / len(few)
-    accuracy = float(targets.are_right(stacking.calibrated(scores, targets)).mean())
-    trial = _Trial(candidate, folds.losses(scores, targets), accuracy, milliseconds)
+    logits = stacking.calibrated(scores, targets)
+    accuracy = float(targets.are_right(logits).mean())
+    trial = _Trial(candidate, targets.losses(logits), accuracy, milliseconds)
     zoo.say(f"  {trial}")
     return trial

@@ -53,13 +53,12 @@ def cross_validate(learner: Learner, targets: Targets, label: str) -> CrossValid
         untried = [middle, middle + 1]
         while untried:
             list(zoo.in_chunks(hold_out, list(product(untried, first)), 1, label))
-            found |= {n: losses(scores[n][judged], targets[judged]).mean() for n in untried}
+            found |= {n: _loss(scores[n][judged], targets[judged]) for n in untried}
             best = min(found, key=found.__getitem__)
             untried = [n for n in (best - 1, best + 1) if 0 <= n < len(settings) and n not in found]
         list(zoo.in_chunks(hold_out, list(product([best], others)), 1, label))
     return CrossValidated(settings[best], scores[best])
 
 
-def losses(scores: np.ndarray, targets: Targets) -> np.ndarray:
-    """Each example's weighted cross entropy, once the scores are calibrated."""
-    return targets.cross_entropy(stacking.calibrated(scores, targets))[0] * targets.weights
+def _loss(scores: np.ndarray, targets: Targets) -> float:
+    return float(targets.losses(stacking.calibrated(scores, targets)).mean())

@@ -52,6 +52,10 @@ class Targets:
         true = np.einsum("nc,nc->n", logits, self.membership)
         return (top + np.log(totals)).sum(axis=1) - true, np.divide(odds, totals, out=odds)
 
+    def losses(self, logits: np.ndarray) -> np.ndarray:
+        """Each example's cross entropy, times its weight."""
+        return self.cross_entropy(logits)[0] * self.weights
+
     def are_right(self, logits: np.ndarray) -> np.ndarray:
         if self.exclusive:
             return logits.argmax(axis=1) == self.membership.argmax(axis=1)

@@ -53,7 +53,7 @@ def log(
 ) -> None:
     """Record a model that needed no epochs as a stage of one, with its out-of-fold scores."""
     stage = loop.stage(model, name=name, keep_best=False, epochs=1)
-    loss = targets.cross_entropy(logits)[0] @ targets.weights / len(targets)
+    loss = targets.losses(logits).mean()
     for _ in stage:
         zoo.say(f"  scored out of fold, on {len(targets):,} training and validation examples")
         stage.log(val_loss=loss, val_accuracy=targets.are_right(logits).mean())

@@ -1,13 +1,16 @@
 """`zoo serve` outlives its workers."""
 
+import json
 import os
 import shutil
 import signal
 import socket
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 
 import pytest
 from kit import eventually, run, samples
@@ -41,7 +44,11 @@ def test_sighup_replaces_the_workers_and_fails_no_request(root):
     def hammer():
         statuses = set()
         while not done.is_set():
-            statuses.add(server.ask("/predict/m", HOUSE).status)
+            with closing(HTTPConnection("127.0.0.1", server.port, timeout=60)) as connection:
+                connection.connect()
+                time.sleep(0.02)  # as over a network, the request comes after the connection
+                connection.request("POST", "/predict/m", json.dumps(HOUSE))
+                statuses.add(connection.getresponse().status)
         return statuses
 
     with serving(root, "--workers", "2") as server, ThreadPoolExecutor() as pool:

@@ -9,6 +9,7 @@ import signal
 import socket
 import sys
 import threading
+import time
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -26,6 +27,8 @@ SPARE_THREADS = 4
 """Beyond the queue's, to answer probes and to refuse the overflow."""
 SWITCH_SECONDS = 0.001
 """How long a large request keeps the GIL from a small one, which needs it many times."""
+GRACE_SECONDS = 0.25
+"""How long a worker that stops waits for requests on the connections that it has just taken."""
 
 
 def run(
@@ -87,11 +90,11 @@ def _serve(on_request: Any, slot: int, listener: socket.socket, accepting: Conne
     from granian.http import HTTP1Settings
 
     granian: Any = importlib.import_module("granian._granian")  # whose stubs are not complete
-    stop, stopped = granian.WorkerSignal(), threading.Event()
+    stop, stopped, descriptor = granian.WorkerSignal(), threading.Event(), listener.detach()
     stop.add_cb(stopped.set)
-    signal.signal(signal.SIGTERM, lambda *_: stop.set())
+    signal.signal(signal.SIGTERM, lambda *_: _drain(descriptor, stop))
     threading.Thread(target=_stop_with_parent, args=[stop], daemon=True).start()
-    sockets = None, granian.SocketHolder(listener.detach(), False, BACKLOG)
+    sockets = None, granian.SocketHolder(descriptor, False, BACKLOG)
     threads = 1, 1, 1, 0, False  # one for I/O, which also runs the callbacks
     backpressure = 2**20, 1000, 503  # our own queue refuses first, and says when to come back
     http = "1", HTTP1Settings(), None, False, None
@@ -102,6 +105,19 @@ def _serve(on_request: Any, slot: int, listener: socket.socket, accepting: Conne
     worker.serve_str(granian.App(on_request, on_request), None, stop)
     accepting.send(True)
     stopped.wait()
+
+
+def _drain(listener: int, stop: Any) -> None:
+    """Granian's stop drops each connection that has yet to send its request. So first take no more.
+
+    It has no call for that, so its listening socket is swapped for one that nobody knows.
+    """
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # later, that number may be another file's
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        unused.setblocking(False)
+        os.dup2(unused.fileno(), listener)
+    time.sleep(GRACE_SECONDS)
+    stop.set()
 
 
 def _stop_with_parent(stop: Any) -> None:

@@ -1,7 +1,6 @@
 """The rows of a CSV, TSV, JSON or spreadsheet file, with every cell as it was written."""
 
 import csv
-import io
 import json
 import re
 from collections import Counter
@@ -18,6 +17,7 @@ DELIMITED = (".csv", ".tsv", ".tab", ".txt")
 JSON = (".json", ".jsonl", ".ndjson")
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 _DELIMITERS = "\t;|,"  # the likelier a sign is inside a cell, the later it comes
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|.+")
 _IN_APOSTROPHES = re.compile(r"'(?:[^']|'')*'")
 
 Line = tuple[int, list[str]]
@@ -28,8 +28,8 @@ csv.field_size_limit(2**30)
 
 @dataclass(frozen=True)
 class Cells:
-    lines: list[Line]
-    """All but the empty ones."""
+    lines: Iterable[Line]
+    """All but the empty ones. They may be read only once."""
     delimiter: str = ""
     other_sheets: tuple[str, ...] = ()
     starts_with_names: bool = False
@@ -55,7 +55,7 @@ def read_cells(path: Path, encoding: str | None = None) -> Cells:
 
 
 def _delimited(path: Path, text: str) -> Cells:
-    file = io.StringIO(text, newline="").readlines()
+    file = _LINE.findall(text)
     head = file[:500]
     delimiter = max(_DELIMITERS, key=lambda sign: _regularity(head, sign))
     if not _regularity(head, delimiter):  # a single column
@@ -73,24 +73,24 @@ def _delimited(path: Path, text: str) -> Cells:
         return len(widths) > 1 and min(widths) == max(widths) > 1
 
     try:
-        lines = list(parse(csv.QUOTE_MINIMAL))
+        spans = _spans(parse(csv.QUOTE_MINIMAL), delimiter) if '"' in text else []
     except csv.Error as error:
         if is_plain():
-            return Cells(list(parse(csv.QUOTE_NONE)), delimiter)
+            return Cells(parse(csv.QUOTE_NONE), delimiter)
         raise ZooError(
             f"{path}, line {error}: a quote mark opens a cell and does not close it. Put the "
             "whole cell in quotes, and double those inside it"
         ) from None
     # Two stray quote marks would swallow the rows between them.
-    spans = _spans(lines, delimiter)
-    if spans and is_plain() and (span := _swallower(lines, spans, dict(parse(csv.QUOTE_NONE)))):
+    plain = dict(parse(csv.QUOTE_NONE)) if spans and is_plain() else {}
+    if plain and (span := _swallower(parse(csv.QUOTE_MINIMAL), spans, plain)):
         if delimiter == "\t":
-            return Cells(list(parse(csv.QUOTE_NONE)), delimiter)
+            return Cells(plain.items(), delimiter)
         raise ZooError(
             f"{path}, line {span}: the quotes hold either one cell or several rows. Save the "
             "table as .xlsx or JSON Lines, or take out a stray quote mark"
         )
-    return Cells(lines, delimiter)
+    return Cells(parse(csv.QUOTE_MINIMAL), delimiter)
 
 
 def _single_quoted(file: list[str], delimiter: str) -> list[Line] | None:
@@ -126,12 +126,12 @@ def _single_quoted(file: list[str], delimiter: str) -> list[Line] | None:
     return single if quotes_header or doubles_itself else None
 
 
-def _spans(lines: list[Line], delimiter: str) -> list[int]:
+def _spans(lines: Iterable[Line], delimiter: str) -> list[int]:
     """The rows with a cell that could be several rows."""
     return [n for n, cells in lines if any("\n" in c and delimiter in c for c in cells)]
 
 
-def _swallower(lines: list[Line], spans: list[int], plain: dict[int, list[str]]) -> int | None:
+def _swallower(lines: Iterable[Line], spans: list[int], plain: dict[int, list[str]]) -> int | None:
     """The first row whose opening two lines look like rows themselves: each has a known label."""
     known = {pair for _, cells in lines for pair in enumerate(cells)}
 
@@ -166,8 +166,9 @@ def _parse(file: list[str], delimiter: str, quoting: Any, quote: str = '"') -> I
     )
     start = 1
     try:
-        for cells in reader:
-            yield from _filled([(start, cells)])
+        for written in reader:
+            if any(cells := [cell.replace("\r\n", "\n").strip() for cell in written]):
+                yield start, cells
             start = reader.line_num + 1
     except csv.Error:
         raise csv.Error(start) from None
@@ -196,7 +197,7 @@ def _json(path: Path, text: str) -> Cells:
             raise ZooError(f"{path}, row {number} is not one JSON object")
     names = list({name: None for _, record in values for name in record})
     rows = ((number, [record.get(name) for name in names]) for number, record in values)
-    return Cells(list(_filled([(0, names), *rows])), starts_with_names=True)
+    return Cells(_filled([(0, names), *rows]), starts_with_names=True)
 
 
 def _json_values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
@@ -221,7 +222,7 @@ def _spreadsheet(path: Path) -> Cells:
     from zoo.data.workbooks import longest_sheet
 
     rows, other_sheets = longest_sheet(path)
-    return Cells(list(_filled(enumerate(rows, 1))), other_sheets=other_sheets)
+    return Cells(_filled(enumerate(rows, 1)), other_sheets=other_sheets)
 
 
 def _filled(lines: Iterable[tuple[int, list[Any]]]) -> Iterator[Line]:
@@ -232,14 +233,14 @@ def _filled(lines: Iterable[tuple[int, list[Any]]]) -> Iterator[Line]:
 
 def _text(value: Any) -> str:
     match value:
-        case str():
-            return value.replace("\r\n", "\n").strip()
+        case str():  # JSON can hold half of a surrogate pair
+            return value.encode(errors="replace").decode().replace("\r\n", "\n").strip()
         case None:
             return ""
         case bool():
             return str(value).lower()
         case list() | dict():
-            return json.dumps(value, ensure_ascii=False)
+            return _text(json.dumps(value, ensure_ascii=False))
         case _Number():
             return value.written
         case float():  # a spreadsheet keeps the label 2 as 2.0

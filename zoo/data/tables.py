@@ -1,8 +1,13 @@
 """A table as people keep one: finding its header, its rows, and the column that is meant."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.dtypes import StringDType
 
 from zoo.data import cells
 from zoo.data.headers import find_header, loose
@@ -10,12 +15,16 @@ from zoo.data.raw import Skipped
 from zoo.errors import ZooError, listing
 
 SUFFIXES = (*cells.DELIMITED, *cells.JSON, *cells.SPREADSHEETS)
+_CHUNK = 2048
+
+Column = Any
+"""A NumPy array of strings, which also passes for a sequence of them."""
 
 
 @dataclass(frozen=True)
 class Table:
     path: Path
-    columns: dict[str, Sequence[str]]
+    columns: dict[str, Column]
     """A column with no name is called `column 1`, `column 2` and so on."""
     names: list[str]
     """Where each row is, such as `row 7`."""
@@ -59,46 +68,61 @@ def read_table(
 ) -> Table:
     """Read a table. The names of columns that are `expected` help to find its header."""
     read, skipped = cells.read_cells(path, encoding), Skipped()
-    if not read.lines:
+    rest = iter(read.lines)
+    if not (top := list(islice(rest, _CHUNK))):
         raise ZooError(f"{path} has no rows")
     start, has_header = 0, True
     if not read.starts_with_names:
-        start, has_header = find_header([row for _, row in read.lines], expected)
-    for number, _ in read.lines[:start]:
+        start, has_header = find_header([row for _, row in top], expected)
+    for number, _ in top[:start]:
         skipped.add(f"row {number}", "above the header")
     for sheet in read.other_sheets:
         skipped.add(sheet, "sheets shorter than the one that was read")
-    lines = read.lines[start:]
-    header = lines[0][1] if has_header else [""] * len(lines[0][1])
-    body = [line for line in lines if line[1] != header]  # joined files repeat their header
-    for number, row in body:
-        if any(row[len(header) :]):
-            raise ZooError(
-                f"{path}, row {number} has {len(row)} cells under a header of {len(header)}: "
-                f"put quotes around a cell that holds {read.delimiter!r}"
-            )
-        row += [""] * (len(header) - len(row))
+    header = top[start][1] if has_header else [""] * len(top[start][1])
+
+    def body() -> Iterator[cells.Line]:
+        for number, row in chain(top[start:], rest):
+            if any(row[len(header) :]):
+                raise ZooError(
+                    f"{path}, row {number} has {len(row)} cells under a header of {len(header)}: "
+                    f"put quotes around a cell that holds {read.delimiter!r}"
+                )
+            if row != header:  # joined files repeat their header
+                yield number, row[: len(header)] + [""] * (len(header) - len(row))
+
+    numbers, every = _by_column(body(), len(header))
     if has_header:
-        body = _without_margin_notes(header, body, skipped)
-    if not body:
+        numbers, every = _without_margin_notes(header, numbers, every, skipped)
+    if not len(numbers):
         raise ZooError(f"{path} has no rows")
-    columns: dict[str, Sequence[str]] = {}
-    for place, (written, *values) in enumerate(zip(header, *(r for _, r in body), strict=False)):
+    columns: dict[str, Column] = {}
+    for place, (written, values) in enumerate(zip(header, every, strict=True)):
         name = " ".join(written.split()) or f"column {place + 1}"
         if name in columns:
             raise ZooError(f"{path} has two columns named {name!r}: rename one")
         if written or any(values):
             columns[name] = values
-    return Table(path, columns, [f"row {number}" for number, _ in body], read.delimiter, skipped)
+    return Table(path, columns, [f"row {n}" for n in numbers.tolist()], read.delimiter, skipped)
+
+
+def _by_column(lines: Iterator[cells.Line], width: int) -> tuple[np.ndarray, list[Column]]:
+    """The rows' numbers, and the columns. NumPy's strings take a quarter of Python's memory."""
+    numbers: list[int] = []
+    parts: list[list[Column]] = [[np.empty(0, StringDType())] for _ in range(width)]
+    while chunk := list(islice(lines, _CHUNK)):
+        numbers += (number for number, _ in chunk)
+        for own, values in zip(parts, zip(*(row for _, row in chunk), strict=True), strict=True):
+            own.append(np.array(values, StringDType()))
+    return np.array(numbers), [np.concatenate(parts.pop(0)) for _ in range(width)]
 
 
 def _without_margin_notes(
-    header: list[str], body: list[cells.Line], skipped: Skipped
-) -> list[cells.Line]:
+    header: list[str], numbers: np.ndarray, columns: list[Column], skipped: Skipped
+) -> tuple[np.ndarray, list[Column]]:
     """Empty each column that has no name and few cells, and drop the rows that held no more."""
-    for place, name in enumerate(header):
-        if not name and 0 < sum(bool(row[place]) for _, row in body) < len(body) / 2:
+    for place, (name, column) in enumerate(zip(header, columns, strict=True)):
+        if not name and 0 < np.count_nonzero(column) < len(numbers) / 2:
             skipped.add(f"column {place + 1}", "stray cells with no header")
-            for _, row in body:
-                row[place] = ""
-    return [line for line in body if any(line[1])]
+            column[:] = ""
+    kept = np.any([column != "" for column in columns], axis=0)
+    return (numbers, columns) if kept.all() else (numbers[kept], [each[kept] for each in columns])

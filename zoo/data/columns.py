@@ -10,11 +10,11 @@ from itertools import compress
 import numpy as np
 
 from zoo.data.folders import SPLIT_NAMES, RawExample
-from zoo.data.headers import MISSING
 from zoo.data.query import Query, Unlabelled
 from zoo.data.tables import Table
 from zoo.errors import listing
 from zoo.keys import digest
+from zoo.notation import MISSING
 
 _TICK = re.compile(r"1(\.0*)?(e\+?0+)?|true", re.IGNORECASE)
 _NO_TICK = re.compile(r"0(\.0*)?(e\+?0+)?|false|", re.IGNORECASE)

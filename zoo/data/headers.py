@@ -1,12 +1,10 @@
 """Which row of a table is its header, and whether it has one at all."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-MISSING = frozenset({"", "na", "n/a", "nan", "null", "none", "#n/a", "-", "?"})
-"""What people write for a number that they lack."""
+from zoo.notation import MISSING, loose
 
 _NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 _USUAL_NAME = re.compile(
@@ -15,11 +13,6 @@ _USUAL_NAME = re.compile(
 )
 
 Row = list[str]
-
-
-def loose(name: str) -> str:
-    """A column's name without its case and spacing."""
-    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def find_header(rows: Sequence[Row], expected: Iterable[str | None]) -> tuple[int, bool]:

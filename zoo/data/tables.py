@@ -10,9 +10,10 @@ import numpy as np
 from numpy.dtypes import StringDType
 
 from zoo.data import cells
-from zoo.data.headers import find_header, loose
+from zoo.data.headers import find_header
 from zoo.data.raw import Skipped
 from zoo.errors import ZooError, listing
+from zoo.notation import loose
 
 SUFFIXES = (*cells.DELIMITED, *cells.JSON, *cells.SPREADSHEETS)
 _CHUNK = 2048

@@ -116,6 +116,8 @@ class Classes(Task):
             "macro_f1": tally.macro_f1,
             "log_loss": float(-np.log(values[np.arange(count), targets] + 1e-12).mean()),
         }
+        if size == 2 and tally.actual.all():
+            metrics["auc"] = _auc(values[targets == 1, 1], values[targets == 0, 1])
         return metrics, {
             "accuracy_interval": significance.wilson(accuracy, count),
             "majority_baseline": float(tally.actual.max() / count),
@@ -199,6 +201,12 @@ def cross_entropy(
     losses = -tf.reduce_sum(wanted * tf.nn.log_softmax(logits), axis=1)
     right = tf.argmax(logits, 1, tf.int32) == labels
     return {"cross_entropy": losses * tf.gather(weights, labels), "accuracy": right}
+
+
+def _auc(positives: np.ndarray, negatives: np.ndarray) -> float:
+    """The chance that a positive example scores above a negative one. A tie counts as half."""
+    below = [np.searchsorted(np.sort(negatives), positives, side) for side in ("left", "right")]
+    return float(np.mean(below) / len(negatives))
 
 
 def _macro_f1(guesses: np.ndarray, truth: np.ndarray) -> float:

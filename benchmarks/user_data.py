@@ -19,13 +19,17 @@ class UserData:
     path: Callable[[], Path]
     """Called when it is needed, since some must be made first."""
     group: str | None = None
+    target: str | None = None
 
     def arguments(self) -> list[object]:
         """What follows `zoo train`."""
         group = ["--group", self.group] if self.group else []
-        return [self.recipe, "--data", self.path(), *group]
+        target = ["--target", self.target] if self.target else []
+        return [self.recipe, "--data", self.path(), *group, *target]
 
     def read(self, seed: int = 0) -> zoo.Data:
+        if self.recipe == "table":
+            return zoo.read_rows(self.path(), target=self.target, seed=seed)
         if self.recipe == "text":
             return zoo.read_texts(self.path(), seed=seed, group=self.group)
         return zoo.read_images(self.path(), zoo.Image(224), seed=seed, group=self.group)
@@ -68,6 +72,9 @@ USER_DATA = {
     "trashnet": UserData("images", lambda: DATA / "trashnet.zip"),
     "tiles": UserData("images", tiles, group="tile"),
     "rare": UserData("images", rare),
+    "adult": UserData("table", lambda: DATA / "adult", target="income"),
+    "telco": UserData("table", lambda: DATA / "telco.csv", target="Churn"),
+    "california": UserData("table", lambda: DATA / "california.csv", target="median_house_value"),
 }
 
 

@@ -38,6 +38,7 @@ def trained(common, models):
         "vae": lambda: ("vae", {"data": "sample", "epochs": 3, "batch_size": 32, "width": 16}),
         "gan": lambda: ("gan", {"data": "sample", "epochs": 1}),
         "regression": lambda: ("regression", {"data": samples.houses(common), "target": "price"}),
+        "table": lambda: ("table", {"data": samples.customers(common), "target": "Left"}),
         "images": lambda: ("images", {"data": samples.shapes(common / "shapes"), "size": 64}),
         "text": lambda: ("text", {"data": samples.tickets(common)}),
     }

@@ -10,6 +10,7 @@ import pytest
 from kit import ROOT
 
 import zoo
+from zoo.kinds.table.columns import TYPES
 from zoo.plugins import components
 from zoo.testing import check, check_kind, check_task, serving
 
@@ -129,6 +130,7 @@ def test_the_check_covers_an_encoder_that_the_recipe_does_not_use(install, revie
 def test_every_built_in_kind_and_task_passes_the_check():
     kinds = [zoo.Image(8), zoo.Digit(), zoo.Between(8), zoo.Text(), zoo.Seed(2), zoo.Vector(2)]
     kinds += [zoo.Row(("a", "b")), zoo.Tokens(vocabulary=bytes(4))]
+    kinds += [zoo.TableRow.of([each(holds) for holds, each in TYPES.items()])]
     tasks = [zoo.Classes(("a", "b")), zoo.Labels(("a", "b")), zoo.Number(), zoo.Score()]
     tasks += [zoo.Values(), zoo.Picture()]
     for kind in kinds:

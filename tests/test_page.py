@@ -1,6 +1,7 @@
 """The page, in a real browser."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -104,6 +105,16 @@ def test_a_row_has_a_field_for_each_column(visit):
     page.get_by_label("age", exact=True).fill("10")
     page.keyboard.press("Enter")
     expect(page.locator(".verdict")).to_have_text("272000")
+
+
+def test_a_table_has_a_form_with_choices_and_ranges(visit):
+    page = visit("table")
+    expect(page.get_by_label("Monthly fee")).to_have_attribute("placeholder", re.compile("mostly"))
+    page.get_by_role("button", name="Fill in usual values").click()
+    page.get_by_label("Plan").select_option("<b>Gold</b>")
+    page.get_by_label("Note").fill("about refund")
+    page.keyboard.press("Enter")
+    expect(page.locator(".verdict")).to_have_text("yes")
 
 
 def test_the_page_asks_for_the_key(browser, trained, tmp_path):

@@ -18,6 +18,7 @@ from .kinds.image.kind import Image as Image
 from .kinds.row.kind import Row as Row
 from .kinds.row.kind import Vector as Vector
 from .kinds.seed import Seed as Seed
+from .kinds.table.kind import TableRow as TableRow
 from .kinds.text.kind import Text as Text
 from .kinds.text.tokens import Tokens as Tokens
 from .parallel import in_chunks as in_chunks
@@ -35,6 +36,7 @@ from .plugins.task import Errors as Errors
 from .plugins.task import Task as Task
 from .readers import read_images as read_images
 from .readers import read_numbers as read_numbers
+from .readers import read_rows as read_rows
 from .readers import read_texts as read_texts
 from .registry import Registry as Registry
 from .registry import Version as Version

@@ -25,6 +25,11 @@ def cell(value: object) -> str:
     return printable("-" if value is None else value)
 
 
+def amount(value: float) -> str:
+    """A quantity as one would say it: 37,952 or 0.0412."""
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"
+
+
 def say(message: str) -> None:
     if not _quiet.get():
         print(printable(message), file=sys.stderr, flush=True)

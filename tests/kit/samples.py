@@ -70,6 +70,35 @@ def houses(folder):
     return table(folder / "houses.csv", [("area", "age", "price"), *rows])
 
 
+def customer_rows(count=600):
+    """They leave if they pay over $1,000 on the basic plan, or have written about a refund."""
+    chance, rows = random.Random(0), []
+    for number in range(count):
+        fee, plan = chance.randrange(100, 2000), chance.choice(["Basic", "Plus", "<b>Gold</b>"])
+        topic = chance.choice(["refund", "parcel", "login", "thanks"])
+        row = {
+            "Customer ID": f"C-{chance.randrange(10**9)}",
+            "Monthly fee": f"${fee:,}",
+            "Discount": chance.choice([f"{chance.randrange(40)}%"] * 9 + ["?"]),
+            "Plan": plan,
+            "Region": "Atlantis" if number < 2 else chance.choice(["EU", "NA", "APAC", ""]),
+            "Paperless": chance.choice(["Yes", "No"]),
+            "Joined": f"{chance.randint(1, 28):02}/{chance.randint(1, 12):02}/2023",
+            "Note": f"{sentence(number, 2)} about {topic}",
+            "Left": "yes" if (fee > 1000 and plan == "Basic") or topic == "refund" else "no",
+        }
+        rows.append(row)
+    return rows
+
+
+def records(path, rows):
+    return table(path, [rows[0], *(row.values() for row in rows)])
+
+
+def customers(folder):
+    return records(folder / "customers.csv", customer_rows())
+
+
 def digits(count):
     with np.load(MNIST_SAMPLE) as sample:
         return sample["x_test"][:count], sample["y_test"][:count]

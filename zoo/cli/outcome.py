@@ -31,6 +31,14 @@ def announce(version: Version, lines: list[str], as_json: bool, **fields: Any) -
     click.echo("\n".join(map(printable, lines)))
 
 
+def scores_in_words(version: Version) -> list[str]:
+    from zoo.plugins import records
+
+    manifest = version.manifest
+    task = records.task_of(next(iter(manifest.endpoints.values())), version.path)
+    return list(filter(None, [task.in_words(manifest.metrics, manifest.baseline)]))
+
+
 def baseline_warnings(version: Version) -> list[str]:
     baseline = version.manifest.baseline
     if not baseline or baseline["beaten"]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from zoo.cli.outcome import announce, baseline_warnings
+from zoo.cli.outcome import announce, baseline_warnings, scores_in_words
 from zoo.cli.shared import json_option, models_folder, models_option
 from zoo.console import cell, printable
 from zoo.errors import ZooError
@@ -131,6 +131,7 @@ def train(context: click.Context, /, recipe: str, as_json: bool, **values: Any) 
         f"Published {version}: {cell(version.metrics)}",
         f"  model   {version.path}",
         f"  report  {version.report}",
+        *scores_in_words(version),
         *baseline_warnings(version),
     ]
     announce(version, lines, as_json, metrics=version.metrics, baseline=version.manifest.baseline)

@@ -30,6 +30,18 @@ def find(place: Path, kind: Kind, query: Query) -> RawDataset:
     return (_find_files if kind.takes_files else _find_texts)(place, contents, kind, query)
 
 
+def from_tables(
+    place: Path, contents: Sequence[File], query: Query, read: Callable[[Table, Query], RawDataset]
+) -> RawDataset:
+    """For a kind whose items are whole rows: those of a table, or of a folder's tables."""
+    if is_table(place):
+        return read(read_table(place, query.names, query.encoding), query)
+    every = tables_in(place, contents, query)
+    if (found := join(place, every, query, lambda name, query: read(every[name], query))) is None:
+        raise ZooError(f"{place} is not a table: give a .csv, .tsv, .json or .xlsx file")
+    return found
+
+
 def _find_files(place: Path, contents: Sequence[File], kind: Kind, query: Query) -> RawDataset:
     """For a kind whose cells in a table are paths."""
 
@@ -39,7 +51,7 @@ def _find_files(place: Path, contents: Sequence[File], kind: Kind, query: Query)
         placed = [row._replace(name=str(row.item)) for row in placed]
         return screen(table.path, placed, kind, table.skipped, {"path": column} | used)
 
-    def from_tables() -> RawDataset | None:
+    def tabulated() -> RawDataset | None:
         every = tables_in(place, contents, query)
         paths = {name: Paths(table, kind.suffixes, contents, name) for name, table in every.items()}
         lists = {name: table for name, table in every.items() if paths[name].has_column()}
@@ -48,7 +60,7 @@ def _find_files(place: Path, contents: Sequence[File], kind: Kind, query: Query)
     if is_table(place):
         table = read_table(place, query.names, query.encoding)
         return from_table(table, query, Paths(table, kind.suffixes))
-    return _from_files(place, contents, query, kind, from_tables)
+    return _from_files(place, contents, query, kind, tabulated)
 
 
 def _find_texts(place: Path, contents: Sequence[File], kind: Kind, query: Query) -> RawDataset:
@@ -59,14 +71,14 @@ def _find_texts(place: Path, contents: Sequence[File], kind: Kind, query: Query)
         placed, used = columns.placed(table, column, table.columns[column], query)
         return screen(table.path, placed, kind, table.skipped, {"text": column} | used)
 
-    def from_tables() -> RawDataset | None:
+    def tabulated() -> RawDataset | None:
         every = tables_in(place, contents, query)
         return join(place, every, query, lambda name, query: from_table(every[name], query))
 
     if is_table(place):
         return from_table(read_table(place, query.names, query.encoding), query)
     documents = [in_utf8(file, query.encoding) for file in contents]
-    return _from_files(place, documents, query, kind, from_tables)
+    return _from_files(place, documents, query, kind, tabulated)
 
 
 def in_utf8(file: File, encoding: str | None) -> File:
@@ -82,13 +94,13 @@ def _from_files(
     contents: Sequence[File],
     query: Query,
     kind: Kind,
-    from_tables: Callable[[], RawDataset | None],
+    tabulated: Callable[[], RawDataset | None],
 ) -> RawDataset:
     """Labels come from class folders, or else from tables, or else from the files' names."""
     skipped = Skipped()
     placed = list(folders.by_folder(contents, query.labelled, skipped))
     if query.labelled and not folders.has_classes(placed):
-        if found := from_tables():
+        if found := tabulated():
             return found
         nameless = Skipped()
         named = list(folders.by_name(contents, nameless))

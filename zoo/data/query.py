@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from zoo.data.raw import RawDataset
 from zoo.errors import ZooError
+from zoo.plugins.kind import Kind
 
 
 class Unlabelled(ZooError):
@@ -19,6 +20,10 @@ class Query:
     label: str | None = None
     target: str | None = None
     features: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    types: tuple[tuple[str, str], ...] = ()
+    """Columns, each with what it is to be read as."""
+    task: str | None = None
     group: str | None = None
     labelled: bool = True
     known_labels: tuple[str, ...] = ()
@@ -26,6 +31,8 @@ class Query:
     encoding: str | None = None
     is_repeat: bool = False
     """Whether these columns are those that earlier data had."""
+    kind: Kind | None = None
+    """What that data settled."""
 
     @property
     def names(self) -> list[str]:
@@ -35,4 +42,7 @@ class Query:
     def like(self, found: RawDataset) -> "Query":
         """The query for more data with the same columns."""
         columns = {"group": self.group} | found.columns
-        return replace(self, **columns, features=found.features, is_repeat=True)  # type: ignore[arg-type]
+        targets = found.examples.targets
+        task = self.task if targets is None or targets.dtype.hasobject else "number"
+        settled = replace(self, features=found.features, task=task, kind=found.kind, is_repeat=True)
+        return replace(settled, **columns)  # type: ignore[arg-type]

@@ -8,6 +8,7 @@ import numpy as np
 
 from zoo.data.examples import Examples
 from zoo.errors import listing
+from zoo.plugins.kind import Kind
 
 
 class Skipped:
@@ -41,6 +42,8 @@ class RawDataset:
     """Which of a table's columns plays which part."""
     features: tuple[str, ...] = ()
     """The names of the columns, where the examples are rows."""
+    kind: Kind | None = None
+    """That of the examples, where the data settles it."""
 
     def __getitem__(self, rows: np.ndarray) -> "RawDataset":
         return replace(self, examples=self.examples[rows], splits=self.splits[rows])
@@ -58,4 +61,4 @@ def joined(parts: Mapping[str, RawDataset]) -> RawDataset:
         examples.append(replace(part.examples, names=prefix + part.examples.names))
     splits = np.concatenate([part.splits for part in parts.values()])
     first = next(iter(parts.values()))
-    return RawDataset(Examples.joined(examples), splits, skipped, first.columns, first.features)
+    return replace(first, examples=Examples.joined(examples), splits=splits, skipped=skipped)

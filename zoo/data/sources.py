@@ -72,7 +72,7 @@ def gather(source: Source | None, kind: Kind, query: Query, reading: Reading) ->
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
     # An unknown encoding is one mistake, not one for each file.
     texts.decode(b"", reading.get("encoding"))
-    query = replace(query, group=reading.get("group"), encoding=reading.get("encoding"))
+    query = replace(query, **{name: reading.get(name) for name in ("group", "encoding", "task")})  # type: ignore[arg-type]
     found = find(existing(source), kind, query)
     task = Task if found.examples.targets is None else _task_for(found, reading)
     found = answered(found, task)

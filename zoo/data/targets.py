@@ -26,6 +26,7 @@ def answered(found: RawDataset, task: type[Task] | Task) -> RawDataset:
     missing = targets == ""
     if task.blank_is_target:
         missing &= ~np.isin(found.splits, found.splits[~missing])
+    column = found.columns.get("label") or found.columns.get("target", "any class")
     for name in found.examples.names[missing]:
-        found.skipped.add(name, f"with nothing under {found.columns.get('label', 'any class')}")
+        found.skipped.add(name, f"with nothing under {column}")
     return found[~missing]

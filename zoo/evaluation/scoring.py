@@ -47,6 +47,7 @@ def evaluate(
         label=label,
         target=label or getattr(task, "name", None),
         group=columns.get("group"),
+        task=type(task).__name__.lower(),
         labelled=task.has_targets,
         known_labels=task.labels,
         encoding=encoding,

@@ -23,6 +23,13 @@ class Grid:
 
 
 @dataclass(frozen=True)
+class Bars:
+    caption: str
+    bars: Sequence[tuple[str, float, str]]
+    """Each one's name, its length, and that in words."""
+
+
+@dataclass(frozen=True)
 class Series:
     name: str
     points: Sequence[tuple[float, float]]
@@ -45,4 +52,4 @@ class Sheet:
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: Sequence[Grid | Plot | Sheet]
+    blocks: Sequence[Grid | Bars | Plot | Sheet]

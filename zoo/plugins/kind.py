@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from zoo.data.query import Query
     from zoo.data.raw import RawDataset
     from zoo.data.tables import Table
+    from zoo.plugins.blocks import Section
+    from zoo.plugins.task import Evaluation
+    from zoo.runtime.endpoint import Endpoint
 
 Items = Sequence[Any] | np.ndarray
 Tensors = Mapping[str, Any]
@@ -251,6 +254,10 @@ class Kind:
     def preview(self, item: Any) -> Preview:
         """How the report shows an example, beside its name."""
         return Preview() if self.takes_files else Preview(cell(np.asarray(item).tolist()))
+
+    def sections(self, endpoint: Endpoint, scored: Evaluation) -> list[Section]:
+        """What the report says of how the default endpoint uses its inputs."""
+        return []
 
 
 def by_name(batch: Any) -> Tensors:

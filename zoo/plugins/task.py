@@ -207,6 +207,10 @@ class Task:
         """How the model does against the best constant answer."""
         return {}
 
+    def in_words(self, metrics: Metrics, baseline: Baseline) -> str | None:
+        """A published version's scores as a sentence, where their names would not speak."""
+        return None
+
     # The report
 
     def tiles(self, scored: Evaluation) -> list[Tile]:

@@ -47,6 +47,7 @@ class Report:
             "scored": scored,
             "frame": charts,
             "curves": list(_curves(stages)),
+            "verdict": task.in_words(bundle.manifest.metrics, bundle.manifest.baseline),
             "tiles": (task if is_scored else Task()).tiles(scored),
             "sections": _sections(bundle, data, scored if is_scored else None),
             "mistakes": list(_mistakes(task, data, scored)) if is_scored else [],
@@ -59,7 +60,9 @@ class Report:
 def _sections(bundle: Bundle, data: Data, scored: Evaluation | None) -> dict[str, list[Any]]:
     """The blocks under each title."""
     default = next(iter(bundle.endpoints.values()))
-    sections = default.output.sections(data, scored) if scored else []
+    sections = []
+    if scored:
+        sections += default.output.sections(data, scored) + default.input.sections(default, scored)
     for name, endpoint in bundle.endpoints.items():
         sections += endpoint.output.showcase(name, endpoint, data)
     blocks = defaultdict[str, list[Any]](list)

@@ -1,6 +1,7 @@
 """A loaded version. Every interface answers through this."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +76,8 @@ def open_bundle(folder: Path, manifest: Manifest) -> Bundle:
 def _as_items(inputs: Any, kind: Kind) -> Items:
     if isinstance(inputs, np.ndarray) and inputs.dtype.kind in "buif":
         return inputs[None] if kind.is_one_item(inputs) else inputs
-    if isinstance(inputs, str | bytes | dict) or not hasattr(inputs, "__iter__"):
+    if kind.column_names and hasattr(inputs, "to_dict"):  # a data frame, or one row of it
+        inputs = inputs.to_dict("records") if inputs.ndim == 2 else inputs.to_dict()
+    if isinstance(inputs, str | bytes | Mapping) or not hasattr(inputs, "__iter__"):
         inputs = [inputs]
     return [Path(item) if kind.takes_files and isinstance(item, str) else item for item in inputs]

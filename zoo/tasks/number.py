@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from zoo import significance
+from zoo.console import amount
 from zoo.errors import ZooError
 from zoo.plugins import schemas
-from zoo.plugins.blocks import Plot, Section, Series
+from zoo.plugins.blocks import Plot, Section, Series, Tile
 from zoo.plugins.kind import Kind
 from zoo.plugins.task import Errors, Evaluation, Metrics, Task
 
@@ -83,10 +85,34 @@ class Number(Task):
         p_value = significance.paired_permutation(model.values, constant.values)
         return {
             "guess": mean,
-            "metrics": {"test_mse": constant.mean},
+            "metrics": {"test_mse": constant.mean, "test_mae": float(np.abs(truth - mean).mean())},
             "ahead": is_ahead,
             "beaten": is_ahead and p_value < significance.LEVEL,
         }
+
+    def in_words(self, metrics: Metrics, baseline: Baseline) -> str | None:
+        if not baseline:
+            return None
+        own, theirs = (amount(each["test_mae"]) for each in (metrics, baseline["metrics"]))
+        guess = amount(baseline["guess"])
+        return f"It is off by {own} on average. Always answering {guess} would be off by {theirs}."
+
+    def tiles(self, scored: Evaluation) -> list[Tile]:
+        gaps = np.abs(scored.values - scored.examples.targets.reshape(-1))
+        tiles = [
+            Tile("off by", amount(scored.metrics["mae"]), f"on average, in {self.name}"),
+            Tile("nine in ten within", amount(np.quantile(gaps, 0.9)), "of the truth"),
+        ]
+        if "r2" in scored.metrics:
+            tiles.append(Tile("R²", f"{scored.metrics['r2']:.3f}", "1 is perfect, 0 is the mean"))
+        return tiles
+
+    def mistakes(self, scored: Evaluation) -> Iterator[tuple[int, str, str]]:
+        truth = scored.examples.targets.reshape(-1)
+        gaps = np.abs(scored.values - truth)
+        for row in np.argsort(-gaps)[: np.count_nonzero(gaps)]:
+            answer = f"{amount(scored.values[row])} (off by {amount(gaps[row])})"
+            yield row, amount(truth[row]), answer
 
     def sections(self, data: Data, scored: Evaluation) -> list[Section]:
         """With one feature, the curve itself. With more, each estimate against the truth."""
@@ -94,7 +120,7 @@ class Number(Task):
             return []
         shown, estimates = scored.examples[:_PLOTTED], scored.values[:_PLOTTED]
         truth = shown.targets.reshape(-1)
-        if len(data.input.column_names) == 1:
+        if len(data.input.column_names) == 1 and not shown.inputs.dtype.hasobject:
             x = data.input.decode(shown.inputs)[:, 0]
             line = Series("model", sorted(zip(x, estimates, strict=True)))
             dots = Series("test examples", list(zip(x, truth, strict=True)), joined=False)

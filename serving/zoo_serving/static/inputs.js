@@ -98,6 +98,18 @@ function fields({ names }, send) {
   return [form("Predict", () => ({ json: { inputs: [read()] } }), send, ...inputs.map(([label]) => label))];
 }
 
+// Cells go as they were typed, so the model reads them as it read its table. Empty is a gap.
+function row({ columns }, send) {
+  const inputs = columns.map(({ choices, hint }) =>
+    choices
+      ? element("select", {}, new Option("(not known)", ""), ...choices.map((choice) => new Option(choice)))
+      : element("input", { type: "text", placeholder: hint ?? "" }));
+  const labels = columns.map(({ name }, at) => element("label", { className: "field" }, name, inputs[at]));
+  const read = () => ({ json: { inputs: [Object.fromEntries(columns.map(({ name }, at) => [name, inputs[at].value]))] } });
+  const fill = () => columns.forEach(({ example }, at) => (inputs[at].value = example ?? ""));
+  return [form("Predict", read, send, ...labels, button("Fill in usual values", fill))];
+}
+
 function seed(_, send) {
   const [countLabel, count] = numberField("Count", { value: 20, min: 1, max: 256 });
   const [seedLabel, chosen] = numberField("Seed", { value: 7, min: 0, max: 2 ** 32 - 1 });
@@ -132,5 +144,5 @@ function json(_, send) {
 }
 
 export function controls(widget, send) {
-  return ({ file, drawing, files, text, fields, seed, slider }[widget.type] ?? json)(widget, send);
+  return ({ file, drawing, files, text, fields, row, seed, slider }[widget.type] ?? json)(widget, send);
 }

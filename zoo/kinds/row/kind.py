@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from zoo import portable
+from zoo.console import cell
 from zoo.errors import ZooError, glimpse, listing
 from zoo.kinds.row import copies
+from zoo.notation import LARGEST
 from zoo.plugins import schemas
-from zoo.plugins.kind import Items, Kind, Tensors, rows_in
+from zoo.plugins.kind import Items, Kind, Preview, Tensors, rows_in
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -22,8 +24,6 @@ if TYPE_CHECKING:
     from zoo.data.query import Query
     from zoo.data.raw import RawDataset
     from zoo.data.tables import Table
-
-_MAX_FLOAT = float(np.finfo(np.float32).max)
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Row(_Numbers):
 
     def decode(self, items: Items, first: int = 0) -> np.ndarray:
         is_stack = isinstance(items, np.ndarray) and items.dtype.kind in "buif"
-        if is_stack and np.shape(items)[1:] == self.shape and (np.abs(items) <= _MAX_FLOAT).all():
+        if is_stack and np.shape(items)[1:] == self.shape and (np.abs(items) <= LARGEST).all():
             return np.asarray(items, np.float32)
         return super().decode(items, first)
 
@@ -123,6 +123,9 @@ class Row(_Numbers):
     def column_names(self) -> tuple[str, ...]:
         return self.columns
 
+    def preview(self, item: Any) -> Preview:
+        return Preview(cell(dict(zip(self.columns, self.read(item), strict=True))))
+
     def from_table(self, table: Table) -> list[Any]:
         from zoo.kinds.row import tables  # a server has no use for it
 
@@ -136,4 +139,4 @@ class Row(_Numbers):
 
 def _is_number(value: Any) -> bool:
     numeric = isinstance(value, int | float | np.number) and not isinstance(value, bool)
-    return numeric and abs(value) <= _MAX_FLOAT
+    return numeric and abs(value) <= LARGEST

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,23 +15,27 @@ from zoo.data.files import File
 from zoo.data.numbers import is_numeric, numbers_in
 from zoo.data.query import Query
 from zoo.data.raw import RawDataset
-from zoo.data.tables import Table, is_table, read_table
+from zoo.data.tables import Table
 from zoo.errors import ZooError
 from zoo.kinds.row import copies
 
-_IDENTIFIER = re.compile(r"id|index|unnamed: [\d.]+|#|row[ _]?(id|no|number|names?)", re.IGNORECASE)
+IDENTIFIER = re.compile(r"id|index|unnamed: [\d.]+|#|row[ _]?(id|no|number|names?)", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand )?total:?|sum", re.IGNORECASE)
+_TRY_TABLE = "`zoo train table` keeps them"
 _UNNAMED = re.compile(r"column \d+")
 
 
 def find(place: Path, contents: Sequence[File], query: Query) -> RawDataset:
-    if is_table(place):
-        return _numeric(read_table(place, query.names, query.encoding), query)
-    every = layouts.tables_in(place, contents, query)
-    found = layouts.join(place, every, query, lambda name, query: _numeric(every[name], query))
-    if found is None:
-        raise ZooError(f"{place} is not a table: give a .csv, .tsv, .json or .xlsx file")
-    return found
+    return layouts.from_tables(place, contents, query, _numeric)
+
+
+def without_totals(table: Table) -> Table:
+    last = [cells for cells in table.columns.values() if _TOTAL.fullmatch(cells[-1])]
+    if not any(cells[-1] not in cells[:-1] for cells in last):
+        return table
+    table.skipped.add(table.names[-1], "a row of totals")
+    columns = {name: cells[:-1] for name, cells in table.columns.items()}
+    return replace(table, columns=columns, names=table.names[:-1])
 
 
 def rows_of(table: Table, columns: Sequence[str]) -> list[Any]:
@@ -43,10 +48,16 @@ def rows_of(table: Table, columns: Sequence[str]) -> list[Any]:
 
 def _numeric(table: Table, query: Query) -> RawDataset:
     """Rows of numbers with their target."""
+    table = without_totals(table)
     split_column, splits = splits_of(table)
     group = group_column_of(table, query, [query.target, *query.features])
     require_answers(table, query, query.target, [])
     target = table.choose("target", query.target or table.find("y"), is_numeric, [group])
+    if any(table.columns[target]) and not is_numeric(table.columns[target]):
+        raise ZooError(
+            f"the column {target} of {table.path} holds {table.columns[target][0][:20]!r}, not "
+            "plain numbers: `zoo train table` predicts classes too"
+        )
     if query.features:
         features = [table.choose("feature", name, is_numeric, [target]) for name in query.features]
     else:
@@ -57,10 +68,7 @@ def _numeric(table: Table, query: Query) -> RawDataset:
             raise ZooError(f"the column {name} of {table.path} has no numbers")
     keep = ~np.isnan(values).any(axis=1)
     for row in np.flatnonzero(~keep):
-        table.skipped.add(table.names[row], "with a missing number")
-    if any(_TOTAL.fullmatch(cells[-1]) for cells in table.columns.values()):
-        table.skipped.add(table.names[-1], "a row of totals")
-        keep[-1] = False
+        table.skipped.add(table.names[row], f"with a missing number ({_TRY_TABLE})")
     values, names = values[keep], np.array(table.names, object)[keep]
     groups = group_keys(table.columns[group])[keep] if group else None
     examples = Examples(values[:, :-1], values[:, -1], names, copies.keys(values), groups=groups)
@@ -73,14 +81,17 @@ def _features(table: Table, taken: Sequence[str | None]) -> list[str]:
     for name, cells in table.columns.items():
         if name in taken:
             continue
-        if _IDENTIFIER.fullmatch(name) or _is_index(table, name):
+        if IDENTIFIER.fullmatch(name) or _is_index(table, name):
             table.skipped.add(name, "a column that only numbers the rows")
         elif is_numeric(cells):
             features.append(name)
         else:
-            table.skipped.add(f"{name} ({cells[0][:20]!r})", "columns that are not plain numbers")
+            reason = f"columns that are not plain numbers ({_TRY_TABLE})"
+            table.skipped.add(f"{name} ({cells[0][:20]!r})", reason)
     if not features:
-        raise ZooError(f"{table.path} has no column of numbers beside the target")
+        raise ZooError(
+            f"{table.path} has no column of numbers beside the target: use `zoo train table`"
+        )
     return features
 
 

@@ -1,0 +1,1 @@
+"""Rows of tables as people have them: numbers, dates, categories and short texts, with gaps."""

@@ -48,7 +48,18 @@ def in_both(column, *cells):
 @pytest.mark.parametrize(
     "decimal_comma, expected",
     [
-        (False, {"$1,200": 1200, "12%": 0.12, "(40.5)": -40.5, "-$3": -3, " 7 ": 7, "1E3": 1000}),
+        (
+            False,
+            {
+                "$1,200": 1200,
+                "12%": 0.12,
+                "(40.5)": -40.5,
+                "-$3": -3,
+                " 7 ": 7,
+                "1E3": 1000,
+                "2.5-": -2.5,
+            },
+        ),
         (False, {"8,3252": 8.3252, "1 200 €": 1200, "USD 5": 5, "\N{MINUS SIGN}2": -2, ".5": 0.5}),
         (True, {"1.200": 1200, "1.200,5 €": 1200.5, "12,5 %": 0.125, "1,200": 1.2, "1.5": 1.5}),
         (False, dict.fromkeys(["", " ", "?", "NA", "n/a", "None", "#DIV/0!"], math.nan)),
@@ -103,6 +114,24 @@ def test_a_category_is_known_in_any_spelling_and_a_new_one_is_no_error():
 def test_na_is_a_category_among_codes_or_beside_other_gaps(tmp_path, cells, is_a_name):
     column = read(tmp_path, area=cells).input.columns[0]
     assert (column.read("NA") != column.read("")) == is_a_name
+
+
+def test_a_category_is_known_in_each_unicode_form():
+    cells = ["Cafe\u0301", "café.", "\uff34\uff45\uff41", "m²", "m2"]
+    assert in_both(Categories("x", ["Café", "Tea", "m²"]), *cells).T.tolist() == [[2, 2, 3, 4, 4]]
+
+
+@pytest.mark.parametrize(
+    "cells, expected",
+    [(["$1,200", "$950"], 1200), (["1.200", "950"], 1200), (["1,200", "9,501"], 1.2)],
+)
+def test_a_mark_before_three_digits_is_read_by_its_neighbours(tmp_path, cells, expected):
+    lines = [f"{x};{n % 7};{'ab'[n % 2]}" for n, x in enumerate(cycled(cells))]
+    (tmp_path / "t.csv").write_text("\n".join(["x;z;y", *lines]))
+    kind = zoo.read_rows(tmp_path / "t.csv").input
+    (tmp_path / "one.csv").write_text(f"x;z\n{cells[0]};1")
+    (row,) = kind.decode(kind.from_table(read_table(tmp_path / "one.csv")))
+    assert row[0] == pytest.approx(expected)
 
 
 def test_each_column_is_taken_for_what_it_holds(tmp_path):
@@ -223,5 +252,5 @@ def test_a_workbook_is_read_right_by_a_model_that_learnt_decimal_commas(tmp_path
 def test_any_names_become_distinct_inputs_of_the_signature():
     names = ["Lot Area", "lot-area", "class", "1st", "价格", "Größe (m²)"]
     kind = zoo.TableRow.of([Numbers(name) for name in names])
-    expected = ["column_1st", "Gr_e_m", "Lot_Area", "column_class", "lot_area_5", "column_6"]
+    expected = ["column_1st", "column_class", "Gr_e_m", "Lot_Area", "lot_area_5", "column_6"]
     assert list(kind.signature) == expected

@@ -15,7 +15,9 @@ from keras.initializers import RandomNormal
 
 import zoo
 
-MEMBERS, EMBEDDING, KNOTS = 5, 6, 48
+MEMBERS, EMBEDDING = 5, 6
+RAMPS, MAX_RAMPS = 48, 128
+"""A column with no more values than the second gets a ramp between each two: any may be special."""
 GATE_SPEED = 5.0
 """How much faster than other weights a column's gate opens or shuts."""
 ROUGHNESS, SPARSITY = 10.0, 0.1
@@ -25,11 +27,11 @@ ROUGHNESS, SPARSITY = 10.0, 0.1
 class Ramps(keras.Layer):
     """From numbers to [numbers, rows, width]. It starts as each one's rank, and learns to bend."""
 
-    def __init__(self, sample: np.ndarray, width: int) -> None:
-        super().__init__(name="numbers")
-        starts, slopes = np.zeros((2, sample.shape[1], 1, KNOTS), np.float32)
+    def __init__(self, sample: np.ndarray, count: int, width: int) -> None:
+        super().__init__(name=f"ramps_{count}")
+        starts, slopes = np.zeros((2, sample.shape[1], 1, count), np.float32)
         for place, values in enumerate(sample.T):
-            knots = _knots(values[~np.isnan(values)])
+            knots = _knots(values[~np.isnan(values)], count)
             starts[place, 0, : len(knots) - 1] = knots[:-1]
             slopes[place, 0, : len(knots) - 1] = 1 / np.maximum(np.diff(knots), 1e-30)
         self.starts, self.slopes = self._fixed(starts, "starts"), self._fixed(slopes, "slopes")
@@ -42,7 +44,7 @@ class Ramps(keras.Layer):
                 centres[place], scales[place] = ramps.mean(0), 1 / (ramps.sum(1).std() or 1)
         self.centres, self.scales = self._fixed(centres, "centres"), self._fixed(scales, "scales")
         self.trend = self.add_weight((len(starts), 1, width), RandomNormal(0, 0.3), name="trend")
-        self.bends = self.add_weight((len(starts), KNOTS, width), "zeros", name="bends")
+        self.bends = self.add_weight((len(starts), count, width), "zeros", name="bends")
         self.gap = self.add_weight((len(starts), 1, width), "zeros", name="gap")
         self.built = True
 
@@ -99,9 +101,11 @@ class Ensemble(keras.Model):
         bags = [each for each in kind.spans.values() if each.size]
         indices = [place for each in bags for place in each.places]
         self.scale, self.offset, self.embeddings, self._places = scale, offset, [], []
-        if numbers:
-            self.embeddings.append(Ramps(sample[:, numbers], MEMBERS * EMBEDDING))
-            self._places.append(np.array(numbers, np.int32))
+        counts = {place: _ramp_count(sample[:, place]) for place in numbers}
+        for count in sorted(set(counts.values())):
+            places = [place for place in numbers if counts[place] == count]
+            self.embeddings.append(Ramps(sample[:, places], count, MEMBERS * EMBEDDING))
+            self._places.append(np.array(places, np.int32))
         if bags:
             widths, sizes = [len(each.places) for each in bags], [each.size for each in bags]
             self.embeddings.append(Bags(widths, sizes, MEMBERS * EMBEDDING))
@@ -140,11 +144,18 @@ class Ensemble(keras.Model):
         return tf.exp(GATE_SPEED * self.gates)
 
 
-def _knots(values: np.ndarray) -> np.ndarray:
+def _ramp_count(values: np.ndarray) -> int:
+    different = len(np.unique(values))
+    return MAX_RAMPS if RAMPS < different <= min(MAX_RAMPS, len(values) / 10) else RAMPS
+
+
+def _knots(values: np.ndarray, ramps: int) -> np.ndarray:
     """Quantiles in which a common value counts for less, so as to leave knots for the others."""
     if not len(values):
         return np.zeros(1)
     distinct, counts = np.unique(values, return_counts=True)
+    if len(distinct) <= ramps:
+        return distinct.astype(np.float64)
     totals = np.cumsum(np.sqrt(counts))
-    places = np.searchsorted(totals, np.linspace(0, totals[-1], KNOTS + 1))
+    places = np.searchsorted(totals, np.linspace(0, totals[-1], ramps + 1))
     return np.unique(distinct[places.clip(max=len(distinct) - 1)]).astype(np.float64)

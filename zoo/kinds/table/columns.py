@@ -3,6 +3,7 @@
 import functools
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ from zoo.errors import ZooError, glimpse
 from zoo.keys import digest
 from zoo.kinds.table.dates import date_in
 from zoo.kinds.table.numbers import number_in
-from zoo.kinds.table.strings import GAPS, PYTHON, Strings
+from zoo.kinds.table.strings import GAPS, PYTHON, SURE_GAPS, Strings
 from zoo.kinds.text.tokens import Tokens
 from zoo.notation import COMMA, LARGEST, POINT
 
@@ -25,7 +26,8 @@ YES, NO = ("yes", "true", "y", "t", "1"), ("no", "false", "n", "f", "0")
 PLAIN_NUMBER = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]*)?")
 
 _UNKNOWN, _GAP = 0.0, 1.0
-_GAP_CATEGORIES = GAPS - {"none", "-"}
+_GAP_CATEGORIES = {gap.removesuffix(".") for gap in SURE_GAPS}
+_FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 
 
 @dataclass(frozen=True)
@@ -184,7 +186,7 @@ class Categories(Column):
         return (isinstance(cell, str) and self._as_written.get(cell)) or super().read(cell)
 
     def identity(self, cell: str) -> float:
-        key = _key(PYTHON, cell)
+        key = _plain_key(cell)
         synonyms = next((each for each in (YES, NO, GAPS) if key in each), [key])
         return float(digest(min(synonyms)) >> 11)
 
@@ -193,7 +195,7 @@ class Categories(Column):
         written = Counter(cells)
         is_yes_or_no = _is_yes_or_no({_key(PYTHON, cell) for cell in written})
         for cell, count in sorted(written.items(), key=lambda pair: (-pair[1], pair[0])):
-            key = _key(PYTHON, cell)
+            key = _plain_key(cell)
             if is_yes_or_no and key not in GAPS:
                 key = YES[0] if key in YES else NO[0]
             counts[key] += count
@@ -215,7 +217,11 @@ class Categories(Column):
 
     @functools.cached_property
     def _places(self) -> dict[str, float]:
-        places = {_key(PYTHON, name): float(n) for n, name in enumerate(self.names, 2)}
+        places = {
+            _key(PYTHON, spelling): float(place)
+            for place, name in enumerate(self.names, 2)
+            for spelling in _spellings(name)
+        }
         yes, no = ([places[word] for word in words if word in places] for words in (YES, NO))
         synonyms = dict.fromkeys(YES, yes[0]) | dict.fromkeys(NO, no[0]) if yes and no else {}
         return dict.fromkeys(sorted(_GAP_CATEGORIES), _GAP) | synonyms | places
@@ -227,7 +233,17 @@ class Categories(Column):
 
 def _key(strings: Strings, cell: Any) -> Any:
     """A code is the same whether a program wrote it as 07, 7 or 7.0."""
-    return strings.replace(strings.folded(cell), r"^0*(\d+)(?:\.0*)?$", r"\1")
+    return strings.replace(strings.folded(cell), r"^0*(\d+)(?:\.0*)?$|\.$", r"\1")
+
+
+def _plain_key(cell: str) -> str:
+    return str(_key(PYTHON, unicodedata.normalize("NFKC", cell)))
+
+
+def _spellings(name: str) -> list[str]:
+    """A graph cannot normalise Unicode, so a category is listed in each of its usual forms."""
+    forms = [unicodedata.normalize(form, name) for form in ("NFC", "NFD", "NFKC")]
+    return [name, *forms, name.translate(_FULL_WIDTH)]
 
 
 def _is_yes_or_no(keys: set[str]) -> bool:

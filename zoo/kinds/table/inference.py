@@ -20,7 +20,7 @@ from zoo.kinds.table.columns import (
 from zoo.kinds.table.dates import date_in
 from zoo.kinds.table.numbers import number_in
 from zoo.kinds.table.strings import GAPS, PYTHON
-from zoo.notation import COMMA, LARGEST, POINT, Notation
+from zoo.notation import COMMA, LARGEST, POINT
 
 MOST = 0.8
 """The share of its filled cells that makes a column one of numbers, or of dates."""
@@ -44,7 +44,7 @@ class Survey:
         self.filled = sum(self.counts.values())
         self.has_gaps = self.filled < len(cells)
         self.sample = _sample(cells)
-        self.numbers = [x for cell in self.sample if not math.isnan(x := _number(cell))]
+        self.numbers = [_number(cell) for cell in self.sample if _is_number(cell)]
 
     @property
     def is_constant(self) -> bool:
@@ -144,21 +144,42 @@ class Survey:
 def decimal_commas(table: tables.Table, usual: Mapping[str, bool]) -> dict[str, bool]:
     """For each of these columns, whether 1,200 is one and a fifth.
 
-    Its own cells may tell, or else the other columns', or else the type of file.
+    Its own cells may tell, or else the other columns'. A workbook's numbers come with points.
     """
-    samples = {name: _sample(table.columns[name]) for name in usual}
-    leads = {
-        name: _fitting(cells, COMMA) - _fitting(cells, POINT) for name, cells in samples.items()
+    votes = {name: _vote(_sample(table.columns[name])) for name in usual}
+    verdicts = {name: vote or sum(votes.values()) for name, vote in votes.items()}
+    return {
+        name: verdict > 0 if verdict else usual[name] and bool(table.delimiter)
+        for name, verdict in verdicts.items()
     }
 
-    def has_commas(name: str) -> bool:
-        if lead := leads[name] or sum(leads.values()):
-            return lead > 0
-        if table.delimiter == ";" and any("," in cell for cell in samples[name]):
-            return True
-        return usual[name] and bool(table.delimiter)  # a workbook's numbers come with points
 
-    return {name: has_commas(name) for name in usual}
+def leans_to_commas(table: tables.Table) -> bool:
+    """The guess where no cell has only one reading. Semicolons go with decimal commas."""
+    if table.delimiter != ";":
+        return False
+    samples = [[x for x in _sample(cells) if _is_number(x)] for cells in table.columns.values()]
+
+    def parts_thousands(mark: str) -> bool:
+        """Beside a bare 950, nobody writes one and a fifth as 1,200."""
+        padded = re.compile(rf"[{mark}]\d\d0")
+        return any(
+            any(map(padded.search, cells)) and any(mark not in cell for cell in cells)
+            for cells in samples
+        )
+
+    has_commas = any("," in cell for cells in samples for cell in cells)
+    return not parts_thousands(",") if has_commas else parts_thousands(".")
+
+
+def _vote(cells: Sequence[str]) -> int:
+    """1 if more of them can be read with decimal commas than with points, and -1 if fewer."""
+    marked = {PYTHON.folded(x) for x in cells if len(x) < 40 and ("," in x or "." in x)}
+    commas, points = (
+        sum(not math.isnan(number_in(PYTHON, text, notation)) for text in marked)
+        for notation in (COMMA, POINT)
+    )
+    return (commas > points) - (commas < points)
 
 
 def _sample(cells: tables.Column) -> list[str]:
@@ -170,9 +191,8 @@ def _sample(cells: tables.Column) -> list[str]:
     return some[:: 1 + len(some) // _SAMPLE]
 
 
-def _fitting(cells: Sequence[str], notation: Notation) -> int:
-    marked = {cell for cell in cells if len(cell) < 40 and ("," in cell or "." in cell)}
-    return sum(not math.isnan(number_in(PYTHON, PYTHON.folded(x), notation)) for x in marked)
+def _is_number(cell: str) -> bool:
+    return not math.isnan(_number(cell))
 
 
 def _number(cell: str) -> float:

@@ -55,7 +55,7 @@ class TableRow(Kind):
 
     @classmethod
     def of(cls, columns: Sequence[Column]) -> TableRow:
-        ordered = sorted(columns, key=lambda column: column.name)
+        ordered = sorted(columns, key=lambda column: (loose(column.name), column.name))
         return cls(orjson.dumps([[column.holds, asdict(column)] for column in ordered]))
 
     @functools.cached_property

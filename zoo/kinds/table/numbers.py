@@ -8,7 +8,7 @@ from zoo.notation import MINUS, Notation
 _CURRENCY = r"(?:[$€£¥₹₩₽₺]|(?:r|us)\$|usd|eur|gbp|chf|kr\.?|zł)"
 _UNDRESSING = (
     (MINUS, "-"),
-    (r"^\((.*)\)$", r"-\1"),
+    (r"^\((.*)\)$|^(.*\d)-$", r"-\1\2"),
     (rf"^([-+]?){_CURRENCY} ?| ?(?:{_CURRENCY}|%)$", r"\1"),
 )
 

@@ -19,9 +19,9 @@ from zoo.errors import ZooError, listing
 from zoo.kinds.row import copies
 from zoo.kinds.row.tables import without_totals
 from zoo.kinds.table.columns import Column, Dates, Numbers, has_codes_like_na
-from zoo.kinds.table.inference import Survey, decimal_commas
+from zoo.kinds.table.inference import Survey, decimal_commas, leans_to_commas
 from zoo.kinds.table.kind import TableRow
-from zoo.kinds.table.strings import GAPS
+from zoo.kinds.table.strings import GAPS, SURE_GAPS
 from zoo.plugins.kind import objects
 
 MAX_NUMBERED_CLASSES = 10
@@ -76,7 +76,7 @@ def _labelled_rows(table: Table, query: Query) -> RawDataset:
     require_answers(table, query, query.target, [])
     named = query.target or next(filter(table.find, ("target", "label", "class", "y")), None)
     target = table.choose("target", named, lambda cells: True, [group, split_column])
-    commas = decimal_commas(table, dict.fromkeys(table.columns, False))
+    commas = decimal_commas(table, dict.fromkeys(table.columns, leans_to_commas(table)))
     kind = query.kind
     if not isinstance(kind, TableRow):
         kind = TableRow.of(list(_features(table, query, [target, split_column, group], commas)))
@@ -160,7 +160,7 @@ def _targets(table: Table, name: str, query: Query, decimal_comma: bool) -> np.n
         raise ZooError(f"the column {name} of {table.path} is empty")
     if query.task == "number" or not (query.task or query.is_repeat or _has_labels(survey)):
         return np.array(_identities(table, Numbers(name, decimal_comma=decimal_comma), cells))
-    gaps = GAPS - {"none", "-"} - {label.lower() for label in query.known_labels}
+    gaps = SURE_GAPS - {label.lower() for label in query.known_labels}
     labels = {cell: "" if cell.lower() in gaps else cell for cell in set(cells.tolist())}
     if has_codes_like_na(list(labels)):
         labels["NA"] = "NA"

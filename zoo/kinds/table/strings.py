@@ -13,6 +13,8 @@ from zoo.errors import ZooError, glimpse
 from zoo.notation import MISSING
 
 GAPS = MISSING | {"<na>", "nat", "n.a.", "--", ".", "#div/0!", "#value!", "#num!", "#ref!"}
+SURE_GAPS = GAPS - {"none", "-"}
+"""Those that are gaps among names too."""
 _IS_GAP = dict.fromkeys(GAPS, 1.0)
 _compiled = functools.cache(functools.partial(re.compile, flags=re.ASCII))
 

@@ -1,6 +1,7 @@
 """The options that most commands have, and the two ways in which they print."""
 
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from typing import Any
 
 import click
@@ -39,6 +40,6 @@ def print_json(value: Any) -> None:
 
 def print_table(rows: Iterable[Sequence[Any]]) -> None:
     cells = [[cell(value) for value in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(len, column)) for column in zip_longest(*cells, fillvalue="")]
     for row in cells:
         click.echo("  ".join(map(str.ljust, row, widths)).rstrip())

@@ -58,6 +58,8 @@ def in_both(column, *cells):
                 " 7 ": 7,
                 "1E3": 1000,
                 "2.5-": -2.5,
+                " $-  ": 0,
+                "₹1,23,000": 123_000,
             },
         ),
         (False, {"8,3252": 8.3252, "1 200 €": 1200, "USD 5": 5, "\N{MINUS SIGN}2": -2, ".5": 0.5}),
@@ -68,6 +70,30 @@ def in_both(column, *cells):
 def test_numbers_are_read_as_spreadsheets_write_them(decimal_comma, expected):
     values = in_both(Numbers("x", decimal_comma=decimal_comma), *expected)
     np.testing.assert_allclose(values[:, 0], list(expected.values()), rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "written, asked, expected",
+    [
+        ("{},5", ["2.125", "2,125"], 2.125),
+        ("{}.5%", ["12%", "12", "0.12"], 0.12),
+        ("{}.5 sq ft", ["7 SQ FT", "7"], 7),
+    ],
+)
+def test_a_doubtful_cell_is_read_as_its_column_makes_likely(tmp_path, written, asked, expected):
+    column = read(tmp_path, amount=[written.format(n) for n in range(40)]).input.columns[0]
+    assert in_both(column, *asked) == pytest.approx(expected)
+    assert column.read(float(asked[-1].replace(",", "."))) == pytest.approx([expected])
+
+
+def test_numbers_are_not_lost_to_a_name_or_to_a_common_mark(tmp_path):
+    data = read(
+        tmp_path,
+        lines_of_code=[CHANCE.randrange(4000) for _ in NOISE],
+        id_score=NOISE[::-1],
+        crp=[x if float(x) > 0.4 else "<0.4" for x in NOISE],
+    )
+    assert list(holds(data).values()) == ["numbers"] * 4
 
 
 @pytest.mark.parametrize("column", [Numbers("Fee"), Dates("Fee", day_first=True)])
@@ -82,7 +108,12 @@ def test_a_bad_cell_is_named_with_its_column(column, cell):
 
 @given(st.lists(st.text("0123456789 .,-/:$%()eEtTzZ|janpm\t€²", max_size=12), min_size=1))
 def test_any_cell_is_read_alike_in_both_runtimes(cells):
-    for column in (Numbers("x", True), Dates("x", True, True), Categories("x", ["7", "a", "1.5"])):
+    for column in (
+        Numbers("x", True),
+        Numbers("x", True, True, "%", 1),
+        Dates("x", True, True),
+        Categories("x", ["7", "a", "1.5"]),
+    ):
         assert len(in_both(column, *cells)) == len(cells)
 
 
@@ -149,7 +180,7 @@ def test_each_column_is_taken_for_what_it_holds(tmp_path):
     others = {"fee": "numbers", "noise": "numbers", "day": "dates", "note": "texts"}
     assert holds(data) == coded | others
     summary = "\n".join(data.notes)
-    assert "day (like 31/12/2024)" in summary and "member (yes or no)" in summary
+    assert "day (day first)" in summary and "member (yes or no)" in summary
 
 
 def test_identifiers_and_constants_are_left_out_and_said_to_be(tmp_path):

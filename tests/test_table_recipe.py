@@ -77,6 +77,7 @@ def test_one_bad_cell_costs_a_file_no_other_row(trained, models, tmp_path):
     answers = list(csv.DictReader(output.splitlines()))
     assert [bool(row["label"]) for row in answers] == [True, False, True]
     assert "Joined: 'soon' is not a date" in answers[1]["error"]
+    assert len(run("predict", "table", path, "--models", models, status=1).stdout.splitlines()) == 3
 
 
 def test_it_predicts_without_tensorflow(trained, models):
@@ -128,7 +129,7 @@ def test_a_number_is_reported_in_its_own_units(tmp_path):
 def test_several_labels_are_learnt_and_noise_is_not(tmp_path):
     chance = np.random.default_rng(0)
     rows = [
-        {"x": x, "z": z, "tags": json.dumps(["high"] * int(x > 0) + ["coin"] * int(coin > 0))}
+        {"self": x, "args": z, "tags": json.dumps(["high"] * int(x > 0) + ["coin"] * int(coin > 0))}
         for x, z, coin in chance.normal(size=(500, 3))
     ]
     path = samples.records(tmp_path / "tags.csv", rows)

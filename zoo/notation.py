@@ -15,7 +15,8 @@ _SPACES = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATIO
 class Notation:
     def __init__(self, point: str, comma: str) -> None:
         self.point, self.thousands = point, comma + _SPACES
-        whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{self.thousands}][0-9]{{3}})+)"
+        lakhs = rf"[1-9][0-9]?(?:[{comma}][0-9]{{2}})+[{comma}][0-9]{{3}}"
+        whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{self.thousands}][0-9]{{3}})+|{lakhs})"
         digits = rf"(?:{whole}(?:[{point}][0-9]*)?|[{point}][0-9]+)"
         self.pattern = re.compile(rf"[-+{MINUS}]?{digits}(?:[eE][-+]?[0-9]+)?")
         self._plain = str.maketrans({point: ".", MINUS: "-"} | dict.fromkeys(self.thousands, ""))

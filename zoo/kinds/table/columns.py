@@ -14,10 +14,10 @@ import numpy as np
 from zoo.errors import ZooError, glimpse
 from zoo.keys import digest
 from zoo.kinds.table.dates import date_in
-from zoo.kinds.table.numbers import number_in
+from zoo.kinds.table.numbers import is_percentage, readings
 from zoo.kinds.table.strings import GAPS, PYTHON, SURE_GAPS, Strings
 from zoo.kinds.text.tokens import Tokens
-from zoo.notation import COMMA, LARGEST, POINT
+from zoo.notation import LARGEST
 
 MIN_ROWS = 5
 """A category or a word in fewer training rows is not learnt, and so is not published either."""
@@ -26,6 +26,7 @@ YES, NO = ("yes", "true", "y", "t", "1"), ("no", "false", "n", "f", "0")
 PLAIN_NUMBER = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]*)?")
 
 _UNKNOWN, _GAP = 0.0, 1.0
+_NUMERIC: Any = int | float | np.number | np.bool_
 _GAP_CATEGORIES = {gap.removesuffix(".") for gap in SURE_GAPS}
 _FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 
@@ -92,25 +93,40 @@ class _Measures(Column):
 @dataclass(frozen=True)
 class Numbers(_Measures):
     decimal_comma: bool = False
-    in_percent: bool = False
+    unit: str = ""
+    """What follows the numbers, such as `kg` or `%`."""
+    reach: float = LARGEST
+    """A round number that no value was beyond, by which a doubtful cell is read."""
     usual: Sequence[float] = ()
     """The 5th, 50th and 95th percentiles."""
     holds = "numbers"
 
     def encode(self, strings: Strings, cell: Any) -> list[Any]:
-        text = strings.folded(cell)
-        value = number_in(
-            strings, text, *((COMMA, POINT) if self.decimal_comma else (POINT, COMMA))
-        )
+        text = bare = strings.folded(cell)
+        if self.unit not in ("", "%"):
+            bare = strings.replace(text, f" ?{re.escape(self.unit)}$", "")
+        point, comma = readings(strings, bare)
+        own, other = (comma, point) if self.decimal_comma else (point, comma)
+        # Among numbers below a hundred, 2.125 and 2,125 are both a little over two.
+        if self.reach <= 100:
+            own = strings.where(abs(other) < abs(own), other, own)
+        value = strings.where(abs(own) <= math.inf, own, other)  # which only NaN fails
+        if self.unit == "%":
+            value = strings.where(is_percentage(strings, text), value, self._share(strings, value))
         return [self._checked(strings, cell, text, value, "is not a number")]
 
     def read(self, cell: Any) -> Any:
         if isinstance(cell, str):
-            if not self.decimal_comma and PLAIN_NUMBER.fullmatch(cell):
-                return (float(cell),)
-        elif isinstance(cell, int | float | np.number | np.bool_) and -LARGEST <= cell <= LARGEST:
-            return (float(cell),)
-        return super().read(cell)
+            is_plain = not self.decimal_comma and PLAIN_NUMBER.fullmatch(cell)
+        else:
+            is_plain = isinstance(cell, _NUMERIC) and -LARGEST <= cell <= LARGEST
+        if not is_plain:
+            return super().read(cell)
+        return (self._share(PYTHON, float(cell)) if self.unit == "%" else float(cell),)
+
+    def _share(self, strings: Strings, value: Any) -> Any:
+        """Among percentages that never pass 100%, a bare 12 is 12%, as 0.12 is."""
+        return strings.where(abs(value) > self.reach, value / 100, value)
 
     def fitted(self, cells: Sequence[str]) -> Self:
         values = self.batch([self.read(cell) for cell in cells])
@@ -120,20 +136,20 @@ class Numbers(_Measures):
         return replace(self, usual=[float(f"{value:.4g}") for value in usual])
 
     def summary(self) -> str:
-        return f"{self.name} ({self._range()}{', with decimal commas' * self.decimal_comma})"
+        notation = ", with decimal commas" if self.decimal_comma else ""
+        return f"{self.name} ({self._range()}{notation})"
 
     def widget(self) -> dict[str, Any]:
         example = self._written(self.usual[1]) if self.usual else ""
         return super().widget() | {"example": example, "hint": self._range()}
 
     def _range(self) -> str:
-        return (
-            "mostly " + " to ".join(map(self._written, self.usual[::2])) if self.usual else "gaps"
-        )
+        ends = dict.fromkeys(map(self._written, self.usual[::2]))
+        return f"mostly {' to '.join(ends)}" if ends else "all gaps"
 
     def _written(self, value: float) -> str:
-        text = f"{100 * value:.10g}%" if self.in_percent else f"{value:.10g}"
-        return text.replace(".", ",") if self.decimal_comma else text
+        number = f"{100 * value if self.unit == '%' else value:.10g}"
+        return (number.replace(".", ",") if self.decimal_comma else number) + self.unit
 
 
 @dataclass(frozen=True)
@@ -154,7 +170,8 @@ class Dates(_Measures):
         return _remembered(self, self._as_text(cell)[:100])
 
     def summary(self) -> str:
-        return f"{self.name} (like {self._form})"
+        order = {None: "", True: " (day first)", False: " (month first)"}
+        return self.name + order[self.day_first]
 
     def widget(self) -> dict[str, Any]:
         return super().widget() | {"example": self._form, "hint": f"like {self._form}"}
@@ -173,6 +190,8 @@ def _remembered(column: Dates, cell: str) -> list[float]:
 class Categories(Column):
     names: Sequence[str] = ()
     """The commonest first, each in its commonest spelling."""
+    rare: float = 0.0
+    """The share of the training rows whose category is not among them."""
     holds = "categories"
 
     @property
@@ -204,12 +223,18 @@ class Categories(Column):
         if len(gaps) > 1 or has_codes_like_na(written):
             gaps -= {"na"}
         common = [key for key, n in counts.most_common() if n >= MIN_ROWS and key not in gaps]
-        return replace(self, names=[spellings[key] for key in common[:MAX_CATEGORIES]])
+        rare = 1 - sum(counts[key] for key in (*common[:MAX_CATEGORIES], *gaps)) / len(cells)
+        names = [spellings[key] for key in common[:MAX_CATEGORIES]]
+        return replace(self, names=names, rare=round(rare, 2))
 
     def summary(self) -> str:
         is_yes_or_no = _is_yes_or_no({_key(PYTHON, name) for name in self.names})
         detail = "yes or no" if is_yes_or_no else f"{len(self.names):,}"
-        return f"{self.name} ({detail}{', NA among them' * (self._places['na'] != _GAP)})"
+        if self._places["na"] != _GAP:
+            detail += ", NA among them"
+        if self.rare >= 0.1:
+            detail += f", but {self.rare:.0%} of the rows have one too rare to learn"
+        return f"{self.name} ({detail})"
 
     def widget(self) -> dict[str, Any]:
         choices = list(self.names[:MAX_CHOICES])

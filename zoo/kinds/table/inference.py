@@ -1,9 +1,10 @@
 """Telling from a column's name and cells what it holds."""
 
+import functools
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from zoo.data import tables
 from zoo.kinds.row.tables import IDENTIFIER
@@ -18,9 +19,9 @@ from zoo.kinds.table.columns import (
     Texts,
 )
 from zoo.kinds.table.dates import date_in
-from zoo.kinds.table.numbers import number_in
+from zoo.kinds.table.numbers import readings
 from zoo.kinds.table.strings import GAPS, PYTHON
-from zoo.notation import COMMA, LARGEST, POINT
+from zoo.notation import LARGEST
 
 MOST = 0.8
 """The share of its filled cells that makes a column one of numbers, or of dates."""
@@ -29,8 +30,9 @@ FEW = 20
 
 _SAMPLE = 1000
 _ID_NAME = re.compile(r".*(?:(?:\b|_)(?i:id|uuid|guid|key)|[a-z]Id|ID)|(?i:id)[ _].*")
-_SERIAL_NAME = re.compile(r".*(?:(?:\b|_)(?i:no\.?|nr\.?|number)|[a-z](?:No|Number)|#)")
+_SERIAL_NAME = re.compile(r".*(?:(?:\b|_)(?i:no\.?|number)|[a-z](?:No|Number)|(?i:nr\.?|phone)|#)")
 _CODE_NAME = re.compile(r".*(?:code|zip)", re.IGNORECASE)
+_WITH_UNIT = re.compile(r"[-+]?[0-9][0-9.,]* ?((?:[^\W\d]|°)[^0-9]{0,9})")
 _SEVERAL_WORDS = re.compile(r"[^\W\d].*[ ,;|].*\w|\d+ [^\W\d]|[\u0e00-\ud7ff]{4}", re.DOTALL)
 
 
@@ -44,15 +46,16 @@ class Survey:
         self.filled = sum(self.counts.values())
         self.has_gaps = self.filled < len(cells)
         self.sample = _sample(cells)
-        self.numbers = [_number(cell) for cell in self.sample if _is_number(cell)]
+        self.unit = _unit(self.sample)
+        self.numbers = [self._number(cell) for cell in self.sample if self._is_number(cell)]
 
     @property
     def is_constant(self) -> bool:
         return len(self.counts) + self.has_gaps < 2
 
-    @property
+    @functools.cached_property
     def is_numeric(self) -> bool:
-        return len(self.numbers) > MOST * len(self.sample)
+        return _is_mostly(self._is_number, self.sample)
 
     @property
     def is_whole(self) -> bool:
@@ -63,13 +66,15 @@ class Survey:
         """Whether it tells the rows apart, and says nothing of them."""
         if len(self.counts) <= 0.9 * self.filled or self.filled < MIN_ROWS:
             return False
+        if self.is_numeric and not self.is_whole:
+            return False
         if IDENTIFIER.fullmatch(self.name) or _ID_NAME.fullmatch(self.name):
             return True
         if self._has_dates:
             return False
         if not self.is_numeric:
             return self.filled >= FEW and not self._has_words
-        if not self.is_whole or len(self.counts) < self.filled or self.filled < FEW:
+        if len(self.counts) < self.filled or self.filled < FEW:
             return False
         # So many different whole numbers in so short a range can only be a count of the rows.
         span = max(self.numbers) - min(self.numbers)
@@ -80,8 +85,8 @@ class Survey:
         """One that reads these cells: of the type that `holds` names, or that suits them."""
         chosen = TYPES[holds] if holds else self._type()
         if chosen is Numbers:
-            in_percent = all("%" in cell for cell in self.sample[:FEW])
-            return Numbers(self.name, bool(self.strays(Numbers)), self.decimal_comma, in_percent)
+            has_strays = bool(self.strays(Numbers))
+            return Numbers(self.name, has_strays, self.decimal_comma, self.unit, self._reach())
         if chosen is Dates:
             return Dates(self.name, bool(self.strays(Dates)), self._day_first())
         return chosen(self.name)
@@ -92,22 +97,42 @@ class Survey:
             order = self._day_first()
             return [cell for cell in self.counts if math.isnan(_days(cell, order))]
         odd = (cell for cell in self.counts if not PLAIN_NUMBER.fullmatch(cell))
-        return [cell for cell in odd if not abs(_number(cell)) <= LARGEST]
+        return [cell for cell in odd if not abs(self._number(cell)) <= LARGEST]
+
+    def _number(self, cell: str) -> float:
+        bare = cell if self.unit == "%" else cell.lower().removesuffix(self.unit)
+        return _number(bare, self.decimal_comma)
+
+    def _is_number(self, cell: str) -> bool:
+        return not math.isnan(self._number(cell))
+
+    def _reach(self) -> float:
+        """The power of ten that the values stay within. Of percentages, only true ones count."""
+        cells = [cell for cell in self.counts if self.unit != "%" or "%" in cell]
+        sizes = [size for cell in cells if (size := abs(self._number(cell))) <= LARGEST]
+        return float(10 ** math.ceil(math.log10(max([1.0, *sizes]))))
 
     def _type(self) -> type[Column]:
         if self._has_dates:
             return Dates
         if self.is_numeric:
             return Categories if self._has_codes else Numbers
-        in_common = sum(count for count in self.counts.values() if count >= MIN_ROWS)
-        is_varied = len(self.counts) > FEW and in_common < MOST * self.filled
+        is_varied = len(self.counts) > FEW and self._recurring < MOST
         return Texts if is_varied and self._has_words else Categories
 
     @property
+    def _recurring(self) -> float:
+        """The share of its cells that could be learnt as categories."""
+        return sum(count for count in self.counts.values() if count >= MIN_ROWS) / (
+            self.filled or 1
+        )
+
+    @functools.cached_property
     def _has_dates(self) -> bool:
-        some = self.sample[:: 1 + len(self.sample) // 50]
-        dates = [c for c in some if not all(math.isnan(_days(c, x)) for x in (True, False))]
-        return len(dates) > MOST * len(some)
+        def is_date(cell: str) -> bool:
+            return not all(math.isnan(_days(cell, day_first)) for day_first in (True, False))
+
+        return _is_mostly(is_date, self.sample[:: 1 + len(self.sample) // 100])
 
     @property
     def _has_words(self) -> bool:
@@ -118,7 +143,7 @@ class Survey:
         """Whether its numbers are names, as postcodes are, or have the likes of `5+` among them."""
         is_named_so = _ID_NAME.fullmatch(self.name) or _CODE_NAME.fullmatch(self.name)
         is_padded = any(re.fullmatch(r"0\d{2,}", cell) for cell in self.sample)
-        if self.is_whole and (is_named_so or is_padded):
+        if self.is_whole and (is_named_so or is_padded) and self._recurring > 0.5:
             return True
         is_few = len(self.counts) <= FEW
         return is_few and any(self.counts[cell] >= MIN_ROWS for cell in self.strays(Numbers))
@@ -158,7 +183,10 @@ def leans_to_commas(table: tables.Table) -> bool:
     """The guess where no cell has only one reading. Semicolons go with decimal commas."""
     if table.delimiter != ";":
         return False
-    samples = [[x for x in _sample(cells) if _is_number(x)] for cells in table.columns.values()]
+    samples = [
+        [cell for cell in _sample(cells) if not math.isnan(_number(cell))]
+        for cells in table.columns.values()
+    ]
 
     def parts_thousands(mark: str) -> bool:
         """Beside a bare 950, nobody writes one and a fifth as 1,200."""
@@ -175,11 +203,9 @@ def leans_to_commas(table: tables.Table) -> bool:
 def _vote(cells: Sequence[str]) -> int:
     """1 if more of them can be read with decimal commas than with points, and -1 if fewer."""
     marked = {PYTHON.folded(x) for x in cells if len(x) < 40 and ("," in x or "." in x)}
-    commas, points = (
-        sum(not math.isnan(number_in(PYTHON, text, notation)) for text in marked)
-        for notation in (COMMA, POINT)
-    )
-    return (commas > points) - (commas < points)
+    both = [readings(PYTHON, text) for text in marked]
+    lead = sum(math.isnan(point) - math.isnan(comma) for point, comma in both)
+    return (lead > 0) - (lead < 0)
 
 
 def _sample(cells: tables.Column) -> list[str]:
@@ -191,14 +217,27 @@ def _sample(cells: tables.Column) -> list[str]:
     return some[:: 1 + len(some) // _SAMPLE]
 
 
-def _is_number(cell: str) -> bool:
-    return not math.isnan(_number(cell))
+def _is_mostly(test: Callable[[str], bool], cells: Sequence[str]) -> bool:
+    """Of the cells, or of their many values: one mark such as `<0.5` may fill any share of them."""
+    passes = {cell: test(cell) for cell in cells}
+    is_of_values = len(passes) > FEW and sum(passes.values()) > MOST * len(passes)
+    return is_of_values or sum(passes[cell] for cell in cells) > MOST * len(cells)
 
 
-def _number(cell: str) -> float:
-    if PLAIN_NUMBER.fullmatch(cell):
+def _unit(cells: Sequence[str]) -> str:
+    """What follows most of these numbers. With a few values, `36 months` is as well a category."""
+    if sum("%" in cell for cell in cells) > (1 - MOST) * len(cells):
+        return "%"
+    matches = [_WITH_UNIT.fullmatch(cell) for cell in set(cells)]
+    units = Counter(match[1].lower() for match in matches if match)
+    return next((unit for unit, n in units.items() if n > max(FEW, MOST * len(matches))), "")
+
+
+def _number(cell: str, decimal_comma: bool = False) -> float:
+    if not decimal_comma and PLAIN_NUMBER.fullmatch(cell):
         return float(cell)
-    return float(number_in(PYTHON, PYTHON.folded(cell), POINT, COMMA))
+    point, comma = readings(PYTHON, PYTHON.folded(cell))
+    return float(comma if math.isnan(point) or (decimal_comma and not math.isnan(comma)) else point)
 
 
 def _days(cell: str, day_first: bool | None) -> float:

@@ -116,7 +116,7 @@ class TableRow(Kind):
         names: dict[str, str] = {}
         for number, written in enumerate(self.column_names, 1):
             name = re.sub("[^A-Za-z0-9]+", "_", written).strip("_")
-            if not name[:1].isalpha() or keyword.iskeyword(name):
+            if not name[:1].isalpha() or keyword.iskeyword(name) or name == "self":
                 name = f"column_{name or number}"
             while name.lower() in names:
                 name += f"_{number}"

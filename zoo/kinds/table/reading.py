@@ -137,7 +137,8 @@ def _report_strays(table: Table, survey: Survey, column: Column) -> None:
         raise ZooError(f"the column {column.name} has no {column.holds}: it has {strays[0][:40]!r}")
     for cell in strays:
         table.skipped.add(
-            repr(cell[:40]), f"values that count as gaps among the {column.holds} of {column.name}"
+            repr(cell[:40]),
+            f"different values that count as gaps among the {column.holds} of {column.name}",
         )
 
 
@@ -155,11 +156,11 @@ def _identities(table: Table, column: Column, cells: tables.Column) -> list[floa
 def _targets(table: Table, name: str, query: Query, decimal_comma: bool) -> np.ndarray:
     """Numbers with NaN for a gap, or else labels with an empty one."""
     cells = table.columns[name]
-    survey = Survey(name, cells)
+    survey = Survey(name, cells, decimal_comma)
     if not survey.counts:
         raise ZooError(f"the column {name} of {table.path} is empty")
     if query.task == "number" or not (query.task or query.is_repeat or _has_labels(survey)):
-        return np.array(_identities(table, Numbers(name, decimal_comma=decimal_comma), cells))
+        return np.array(_identities(table, Numbers(name, False, decimal_comma, survey.unit), cells))
     gaps = SURE_GAPS - {label.lower() for label in query.known_labels}
     labels = {cell: "" if cell.lower() in gaps else cell for cell in set(cells.tolist())}
     if has_codes_like_na(list(labels)):

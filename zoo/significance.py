@@ -1,6 +1,7 @@
 """Whether a difference between two models' scores could be chance. Each p-value is two-sided."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -42,8 +43,8 @@ def z_test(difference: float, variance: float, one_count: int, other_count: int)
     return math.erfc(abs(difference) / standard_error / math.sqrt(2))
 
 
-def wilson(share: float, count: int, z: float = 1.959964) -> list[float]:
+def wilson(share: Any, count: Any, z: float = 1.959964) -> list[Any]:
     """The 95% interval, which unlike the textbook's stays honest near 100% and on few examples."""
     centre = share + z**2 / (2 * count)
-    reach = z * math.sqrt(share * (1 - share) / count + z**2 / (4 * count**2))
-    return [min(1, max(0, (centre + side) / (1 + z**2 / count))) for side in (-reach, reach)]
+    reach = z * np.sqrt(share * (1 - share) / count + z**2 / (4 * count**2))
+    return [np.clip((centre + side) / (1 + z**2 / count), 0, 1) for side in (-reach, reach)]

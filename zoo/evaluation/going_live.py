@@ -61,6 +61,9 @@ def changed_interface(new: Bundle, old: Version) -> str | None:
         ):
             if nouns[0] != nouns[1]:
                 return f"{subject} {verb} {nouns[0]}, and {old} {verb} {nouns[1]}"
+        keys, old_keys = (each["gives"]["schema"].get("required", ()) for each in (now, was))
+        if lost := set(old_keys) - set(keys):
+            return f"{subject} does not answer with {listing(sorted(lost))}, as {old} does"
         if lost := set(was["gives"]["labels"]) - set(now["gives"]["labels"]):
             return f"{subject} lacks labels that {old} has: {listing(sorted(lost))}"
     return None

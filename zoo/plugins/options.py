@@ -59,6 +59,9 @@ class Options(pydantic.BaseModel):
     class_prior: float | None = Field(default=None, ge=0, le=1)
     """From 0, which finds most of the rare classes, to 1, for accuracy. By default, by macro-F1."""
 
+    min_precision: float | None = Field(default=None, gt=0, lt=1)
+    """Have each answer say if it is sure, so that this share of the sure ones is right."""
+
     @pydantic.field_validator("data", "validation", "test", mode="before")
     @classmethod
     def _path_as_text(cls, value: Any) -> Any:

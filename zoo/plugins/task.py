@@ -76,6 +76,8 @@ class Task:
     """Whether it has `sheet`."""
     exclusive: ClassVar[bool] = False
     """Whether its labels exclude each other."""
+    abstains: ClassVar[bool] = False
+    """Whether it has `with_min_precision`."""
     labels: tuple[str, ...] = ()
 
     # Answers
@@ -182,6 +184,10 @@ class Task:
         """The task to publish. `raw()` runs the network on the validation set."""
         return self
 
+    def with_min_precision(self, wanted: float, values: np.ndarray, targets: np.ndarray) -> Self:
+        """The task whose answers say if they are sure, judged by these held-out values."""
+        raise NotImplementedError
+
     # Judging
 
     def evaluate(self, endpoint: Endpoint, examples: Examples, kind: Kind) -> Evaluation | None:
@@ -217,7 +223,7 @@ class Task:
         return [
             Tile(
                 name.replace("_", " "),
-                f"{value:.1%}" if name.endswith("accuracy") else f"{value:.4g}",
+                f"{value:.1%}" if name.endswith(("accuracy", "coverage")) else f"{value:.4g}",
             )
             for name, value in scored.metrics.items()
         ]

@@ -11,8 +11,9 @@ import numpy as np
 from zoo import portable, significance
 from zoo.plugins import schemas
 from zoo.plugins.blocks import Grid, Section, Tile
-from zoo.plugins.task import Errors, Evaluation, Metrics, Prediction, Task, finite
+from zoo.plugins.task import Errors, Evaluation, Metrics, Prediction, finite
 from zoo.tasks import calibration, f1, per_label, spelling
+from zoo.tasks.sureness import Abstaining
 
 if TYPE_CHECKING:
     from zoo.data.examples import Data, Examples
@@ -23,12 +24,14 @@ _SHUFFLES = 200
 
 
 @dataclass(frozen=True)
-class Classes(Task):
+class Classes(Abstaining):
     """One logit for each label. Export fits `scale` and `shift`, which calibrate them."""
 
     labels: tuple[str, ...]
     scale: float = 1.0
     shift: tuple[float, ...] = ()
+    min_precision: float | None = None
+    sure_from: float | None = None
     tensor = "probabilities"
     exclusive = True
 
@@ -43,32 +46,42 @@ class Classes(Task):
         return None
 
     def present(self, values: np.ndarray) -> list[Prediction]:
-        return [
+        predictions = [
             {
                 "label": self.labels[row.index(max(row))],
                 "probabilities": dict(zip(self.labels, row, strict=True)),
             }
             for row in finite(values)
         ]
+        return self.with_sure(predictions, values)
+
+    def confidence(self, xp: Any, values: Any) -> Any:
+        return xp.max(values, axis=1)
+
+    def are_right(self, values: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        return values.argmax(1) == targets
 
     def brief(self, prediction: Prediction) -> list[Any]:
-        return [prediction["label"], f"{prediction['probabilities'][prediction['label']]:.1%}"]
+        label = prediction["label"]
+        return [label, f"{prediction['probabilities'][label]:.1%}", *self.sure_cells(prediction)]
 
     def schema(self) -> schemas.Schema:
         label, each = {"enum": list(self.labels)}, schemas.numbers_by(self.labels)
-        return schemas.record("label", label=label, probabilities=each)
+        return self.sure_schema(schemas.record("label", label=label, probabilities=each))
 
     def display(self) -> dict[str, Any]:
         return {"type": "probabilities", "verdict": "label"}
 
     def to_tensors(self, values: np.ndarray) -> dict[str, Any]:
         labels = [self.labels[best].encode() for best in values.argmax(1).tolist()]
-        return {"label": np.array(labels, object), self.tensor: values}
+        return {"label": np.array(labels, object), self.tensor: values} | self.sure(np, values)
 
     def to_tensors_in_graph(self, values: Any) -> dict[str, Any]:
+        import keras
         import tensorflow as tf
 
-        return {"label": tf.gather(self.labels, tf.argmax(values, 1)), self.tensor: values}
+        labels = tf.gather(self.labels, tf.argmax(values, 1))
+        return {"label": labels, self.tensor: values} | self.sure(keras.ops, values)
 
     @classmethod
     def suits(cls, written: np.ndarray) -> float:
@@ -118,8 +131,8 @@ class Classes(Task):
         }
         if size == 2 and tally.actual.all():
             metrics["auc"] = _auc(values[targets == 1, 1], values[targets == 0, 1])
-        return metrics, {
-            "accuracy_interval": significance.wilson(accuracy, count),
+        return metrics | self.sure_metrics(values, targets), {
+            "accuracy_interval": list(map(float, significance.wilson(accuracy, count))),
             "majority_baseline": float(tally.actual.max() / count),
             "classes": tally.by_label(self.labels),
             "confusion": confusion.tolist(),
@@ -173,7 +186,7 @@ class Classes(Task):
                 (self.labels[i], self.labels[j], matrix[i, j]) for i, j in pairs[:MATRIX_CLASSES]
             ]
             confusions = Grid("The commonest confusions.", ["true class", "answer", "times"], rows)
-        return [Section("Classes", [f1.grid(scored), confusions])]
+        return [Section("Classes", [f1.grid(scored), confusions]), self.sure_section(scored)]
 
     def mistakes(self, scored: Evaluation) -> Iterator[tuple[int, str, str]]:
         values, truth = scored.values, scored.examples.targets

@@ -16,8 +16,9 @@ from zoo.errors import ZooError, glimpse
 from zoo.plugins import schemas
 from zoo.plugins.blocks import Grid, Section
 from zoo.plugins.kind import objects
-from zoo.plugins.task import Errors, Evaluation, Metrics, Prediction, Task, finite
+from zoo.plugins.task import Errors, Evaluation, Metrics, Prediction, finite
 from zoo.tasks import calibration, f1, per_label, spelling
+from zoo.tasks.sureness import Abstaining
 
 if TYPE_CHECKING:
     from zoo.data.examples import Data, Examples
@@ -29,7 +30,7 @@ _SHUFFLES = 50
 
 
 @dataclass(frozen=True)
-class Labels(Task):
+class Labels(Abstaining):
     """One logit for each label. Export calibrates them, and chooses each one's threshold."""
 
     labels: tuple[str, ...]
@@ -37,6 +38,8 @@ class Labels(Task):
     scale: float = 1.0
     shift: tuple[float, ...] = ()
     thresholds: tuple[float, ...] = ()
+    min_precision: float | None = None
+    sure_from: float | None = None
     tensor = "probabilities"
     blank_is_target = True
 
@@ -56,23 +59,33 @@ class Labels(Task):
             labels = [self.labels[place] for place in np.flatnonzero(chosen)]
             labels.sort(key=probabilities.__getitem__, reverse=True)
             predictions.append({"labels": labels, "probabilities": probabilities})
-        return predictions
+        return self.with_sure(predictions, values)
+
+    def confidence(self, xp: Any, values: Any) -> Any:
+        return xp.prod(xp.where(self.chosen(values), values, 1 - values), axis=1)
+
+    def are_right(self, values: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        return (self.chosen(values) == (targets > 0)).all(axis=1)
 
     def brief(self, prediction: Prediction) -> list[Any]:
         shares = [f"{prediction['probabilities'][label]:.1%}" for label in prediction["labels"]]
-        return [prediction["labels"] or None, shares]
+        return [prediction["labels"] or None, shares, *self.sure_cells(prediction)]
 
     def schema(self) -> schemas.Schema:
         labels = schemas.array({"enum": list(self.labels)}, 0, len(self.labels))
-        return schemas.record(
-            "labels", labels=labels, probabilities=schemas.numbers_by(self.labels)
-        )
+        each = schemas.numbers_by(self.labels)
+        return self.sure_schema(schemas.record("labels", labels=labels, probabilities=each))
 
     def display(self) -> dict[str, Any]:
         return {"type": "probabilities", "verdict": "labels"}
 
-    def to_tensors(self, values: Any) -> dict[str, Any]:
-        return {"chosen": self.chosen(values), self.tensor: values}
+    def to_tensors(self, values: Any, xp: Any = np) -> dict[str, Any]:
+        return {"chosen": self.chosen(values), self.tensor: values} | self.sure(xp, values)
+
+    def to_tensors_in_graph(self, values: Any) -> dict[str, Any]:
+        import keras
+
+        return self.to_tensors(values, keras.ops)
 
     @classmethod
     def suits(cls, written: np.ndarray) -> float:
@@ -140,14 +153,13 @@ class Labels(Task):
         return replace(self, scale=scale, shift=shift, thresholds=thresholds)
 
     def score(self, values: np.ndarray, targets: np.ndarray) -> tuple[Metrics, dict[str, Any]]:
-        chosen = self.chosen(values)
-        tally = _tally(chosen, targets)
+        tally = _tally(self.chosen(values), targets)
         metrics = {
             "macro_f1": tally.macro_f1,
             "micro_f1": tally.micro_f1,
-            "exact_match": float((chosen == (targets > 0)).all(axis=1).mean()),
+            "exact_match": float(self.are_right(values, targets).mean()),
         }
-        return metrics, {"classes": tally.by_label(self.labels)}
+        return metrics | self.sure_metrics(values, targets), {"classes": tally.by_label(self.labels)}
 
     def errors(self, values: np.ndarray, written: np.ndarray) -> Errors:
         """One minus each example's own F1. A label that this version lacks counts against it."""
@@ -175,7 +187,7 @@ class Labels(Task):
             (label, f"{at:.1%}") for label, at in zip(self.labels, self.thresholds, strict=False)
         ]
         thresholds = Grid("Chosen on held-out answers.", ["label", "answered from"], rows)
-        return [Section("Labels", [f1.grid(scored), thresholds])]
+        return [Section("Labels", [f1.grid(scored), thresholds]), self.sure_section(scored)]
 
 
 def _tally(chosen: np.ndarray, truth: np.ndarray) -> f1.Tally:

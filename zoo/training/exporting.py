@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -44,14 +44,16 @@ def export(job: Job, fitted: Fitted, folder: Path) -> tuple[Exported, Evaluation
 
 
 def _calibrated(job: Job, fitted: Fitted, name: str, raw: Callable[[], np.ndarray]) -> Task:
-    data, held, prior = job.data, fitted.out_of_fold, job.options.class_prior
-    if not (held and held.calibrates):
-        return data.task.calibrated(raw, data, prior)
-    if name not in held.values:
-        raise ZooError(f"zoo_train gave no out-of-fold values to calibrate the endpoint {name} on")
-    return data.task.calibrated(
-        lambda: held.values[name], replace(data, validation=data.pool), prior
-    )
+    data, held, raw = job.data, fitted.out_of_fold, cache(raw)
+    if held and held.calibrates:
+        if name not in held.values:
+            raise ZooError(f"zoo_train gave no out-of-fold values for the endpoint {name}")
+        data, raw = replace(data, validation=data.pool), lambda: held.values[name]
+    task = data.task.calibrated(raw, data, job.options.class_prior)
+    if wanted := job.options.min_precision:
+        values = np.float32(task.finish(np, raw()))
+        return task.with_min_precision(wanted, values, data.validation.targets)
+    return task
 
 
 def out_of_fold(fitted: Fitted, bundle: Exported) -> np.ndarray | None:

@@ -40,6 +40,8 @@ def prepare(recipe: Recipe, options: Options, parent: Version | None) -> Job:
         options = lineage.with_same_encoder(options, parent)
     data = recipe.require("zoo_data", Data, options=options)
     _require_read(recipe, options, data)
+    if options.min_precision and not (data.output and data.output.abstains):
+        raise ZooError("--min-precision is for answers that are right or wrong, such as labels")
     data = lineage.without_seen(data, parent) if parent else data
     _summarise(data)
     return Job(recipe, options, data, parent, _describe(recipe, options, data, parent))

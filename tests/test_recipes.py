@@ -41,6 +41,19 @@ def test_cats_dogs_is_accurate_and_its_saved_model_agrees(trained):
     assert np.mean(alone == [answer["label"].encode() for answer in model.predict(files)]) >= 0.995
 
 
+@pytest.mark.parametrize(
+    "name, inputs",
+    [
+        ("text", ["refund my invoice", "a payment receipt", "the parcel is late"]),
+        ("images", [samples.shape("disc", 98), samples.shape("disc", 99), samples.shape("stripe")]),
+        ("mnist", samples.digits(6)[0][[2, 5, 3]]),
+    ],
+)
+def test_embed_puts_like_inputs_near_each_other(trained, name, inputs):
+    one, like, unlike = (x["embedding"] for x in trained(name).predict(inputs, endpoint="embed"))
+    assert np.dot(one, one) == pytest.approx(1, 1e-3) and np.dot(one, like) > np.dot(one, unlike)
+
+
 def test_twenty_photos_a_class_are_enough(trained):
     answers = trained("images").predict([samples.shape(label, 99) for label in samples.SHAPES])
     assert [answer["label"] for answer in answers] == list(samples.SHAPES)

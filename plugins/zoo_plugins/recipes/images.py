@@ -8,6 +8,7 @@ from keras import layers
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 import zoo
+from zoo_plugins.embedding import embed
 from zoo_plugins.heads.choice import Candidate, choose
 from zoo_plugins.heads.linear import Head
 from zoo_plugins.heads.targets import Targets
@@ -149,11 +150,15 @@ def fine_tune(
 
 @zoo.hookimpl
 def zoo_export(model: Classifier, data: zoo.Data, options: Options) -> dict[str, zoo.Endpoint]:
+    kind, (network, head) = data.input, model.layers
     if options.tuning_epochs:
         model.encoder.forget()
         if not model.encoder.int8:  # no earlier conversion would serve, so the twin is one file
-            return {"predict": zoo.Endpoint(data.input, data.task, model)}
-    return {"predict": zoo.Endpoint(data.input, data.task, model.layers[1], model.encoder.frozen)}
+            trunk, tail = network.layers
+            predict = zoo.Endpoint(kind, data.task, model)
+            return {"predict": predict} | embed(kind, tail, zoo.Frozen(trunk))
+    predict = zoo.Endpoint(kind, data.task, head, model.encoder.frozen)
+    return {"predict": predict} | embed(kind, lambda features: features, model.encoder.frozen)
 
 
 @zoo.hookimpl

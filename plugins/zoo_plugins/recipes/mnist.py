@@ -6,6 +6,7 @@ from keras import layers
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 import zoo
+from zoo_plugins.embedding import embed
 
 MNIST = zoo.Download(
     "mnist.npz",
@@ -83,3 +84,9 @@ def zoo_train(model: keras.Model, data: zoo.Data, loop: zoo.Loop, options: Optio
             learning_rate=options.learning_rate * 2 / 3,
             keep_best=False,  # it makes the model humbler, which the loss would count against it
         )
+
+
+@zoo.hookimpl
+def zoo_export(model: keras.Model, data: zoo.Data) -> dict[str, zoo.Endpoint]:
+    features = keras.Model(model.inputs[0], model.layers[-2].output)
+    return {"predict": zoo.Endpoint(data.input, data.task, model)} | embed(data.input, features)

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 import zoo
+from zoo_plugins.embedding import embed
 from zoo_plugins.encoders.hub import HubEmbedding
 from zoo_plugins.heads import folds, stacking
 from zoo_plugins.heads.blend import Blend, Branch
@@ -135,10 +136,11 @@ def zoo_export(model: Blend, data: zoo.Data, options: Options) -> dict[str, zoo.
         "embedding": lambda encoded: model.head(encoded["inputs"]),
         "ngrams": lambda encoded: model.ngrams(encoded["ngrams"]),
     }
-    return {
-        name: zoo.Endpoint(model.kind, data.task, network, model.encoder.frozen)
-        for name, network in networks.items()
+    kind, frozen = model.kind, model.encoder.frozen
+    endpoints = {
+        name: zoo.Endpoint(kind, data.task, each, frozen) for name, each in networks.items()
     }
+    return endpoints | embed(kind, lambda encoded: encoded["inputs"], frozen)
 
 
 @zoo.hookimpl

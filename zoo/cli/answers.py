@@ -28,14 +28,28 @@ def print_answers(answers: Answers, task: Task) -> None:
     print_table((_short(given.name), *_brief(prediction, task)) for given, prediction in answers)
 
 
+def print_explained(given: NamedItem, prediction: Prediction, task: Task) -> None:
+    print_answers([(given, prediction)], task)
+    print_table([("  because of", prediction["explanation"]["summary"])])
+
+
 def write_answers(answers: Answers, form: str, path: Path | None) -> None:
+    rows = [_joined(given.cells, shaped(answer, form)) for given, answer in answers]
+    write_rows(rows, form, path)
+
+
+def shaped(prediction: Prediction, form: str) -> dict[str, Any]:
+    """In CSV, each number of a list or a dictionary gets a column."""
+    return dict(_flat(prediction)) if form == "csv" else prediction
+
+
+def write_rows(rows: Sequence[dict[str, Any]], form: str, path: Path | None) -> None:
     with replacing(path) if path else nullcontext(sys.stdout.buffer) as file:
         if form == "jsonl":
-            rows = (_joined(given.cells, prediction) for given, prediction in answers)
             file.writelines(wire.dumps(row) + b"\n" for row in rows)
         else:
             # Without the byte order mark, Excel takes a file for the local code page.
-            _write_csv(answers, file, "utf-8-sig" if path else "utf-8")
+            _write_csv(rows, file, "utf-8-sig" if path else "utf-8")
 
 
 def write_json(value: Any, path: Path) -> None:
@@ -61,8 +75,7 @@ def _is_sheet(path: Path) -> bool:
     return path.suffix.lower() == ".png"
 
 
-def _write_csv(answers: Answers, file: IO[bytes], encoding: str) -> None:
-    rows = [_joined(given.cells, dict(_flat(prediction))) for given, prediction in answers]
+def _write_csv(rows: Sequence[dict[str, Any]], file: IO[bytes], encoding: str) -> None:
     names = sorted({name: None for row in rows for name in row}, key=lambda name: name == "error")
     writer = csv.writer(codecs.getwriter(encoding)(file, "backslashreplace"))
     writer.writerow(map(_inert, names))

@@ -1,24 +1,26 @@
 """Commands that run a published version."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
-from zoo.cli.shared import json_option, models_folder, models_option, print_json, print_table
-from zoo.console import say
+from zoo.cli.shared import (
+    FORMS,
+    column_options,
+    json_option,
+    models_folder,
+    models_option,
+    print_json,
+)
+from zoo.console import printable, say
 from zoo.errors import ZooError
 from zoo.startup import tune_for_serving
+from zoo.storage import replacing
 
-_FORMS = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json"}
-
-
-def column_options(command: Any) -> Any:
-    for role in ("text", "path"):
-        hint = f"The column of a table that has each {role}."
-        command = click.option(f"--{role}", metavar="COLUMN", help=hint)(command)
-    hint = "That of text files, such as cp1252, if it is neither UTF-8 nor marked."
-    return click.option("--encoding", metavar="NAME", help=hint)(command)
+if TYPE_CHECKING:
+    from zoo import Endpoint, Model
+    from zoo.data.arguments import NamedItem
 
 
 @click.command(context_settings={"ignore_unknown_options": True})  # -1.5 is an input
@@ -51,17 +53,10 @@ def predict(
     **columns: str | None,
 ) -> None:
     """Answer for INPUTS: files, folders, tables, texts, numbers, or - for lines of stdin."""
-    import zoo
     from zoo.cli import answers, overwriting
-    from zoo.data.arguments import NamedItem, gather
+    from zoo.data.arguments import NamedItem
 
-    _refuse_unknown_options(inputs)
-    tune_for_serving()
-    model = zoo.load(ref, models_folder())
-    chosen, trained = model.endpoint(endpoint), model.version.manifest.data.get("columns", {})
-    given = [
-        each for argument in inputs for each in gather(argument, chosen.input, columns, trained)
-    ]
+    model, chosen, given = _read_inputs(ref, endpoint, inputs, columns)
     items = [each.item for each in given]
     rows = chosen.input.rows(items if inputs else None, count, seed)
     if len(rows) != len(given):
@@ -109,7 +104,7 @@ def _form(asked: str | None, output: Path | None, as_json: bool, gives_pictures:
     """How to write the answers: as `csv`, `jsonl`, `json`, `pictures` or a `table`."""
     if as_json and not output:
         return "json"
-    form = asked or (_FORMS.get(output.suffix.lower()) if output else None)
+    form = asked or (FORMS.get(output.suffix.lower()) if output else None)
     if gives_pictures and form not in ("json", "jsonl"):
         return "pictures"
     if form:
@@ -131,26 +126,72 @@ def _unused(name: str) -> Path:
     return next(path for path in others if not path.exists()) if first.exists() else first
 
 
-@click.command()
+@click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("ref")
-@click.option("--data", required=True, help="Labelled data. Its test split is used, if it has one.")
+@click.argument("inputs", nargs=-1, required=True)
+@click.option("--endpoint", help="Which of the model's endpoints.  [default: its first]")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    help="For heat maps, a folder, or a .png if there is one.  [default: new files here]",
+)
+@click.option("--force", is_flag=True, help="Replace pictures that the folder already has.")
 @column_options
-@click.option("--label", "--target", metavar="COLUMN", help="The column with the right answers.")
 @models_option
 @json_option
-def evaluate(ref: str, data: str, as_json: bool, **columns: str | None) -> None:
-    """Score a version on labelled data."""
-    import zoo
+def explain(
+    ref: str,
+    inputs: tuple[str, ...],
+    endpoint: str | None,
+    output: Path | None,
+    force: bool,
+    as_json: bool,
+    **columns: str | None,
+) -> None:
+    """Answer for INPUTS, and show the parts of each that counted."""
+    from zoo.cli import answers, overwriting
 
-    result = zoo.evaluate(zoo.load(ref, models_folder()), data, **columns)
+    model, chosen, given = _read_inputs(ref, endpoint, inputs, columns)
+    items = [each.item for each in given]
+    targets = answers.picture_paths(output, len(items)) if output else []
+    if output:
+        if len(targets) < len(items):
+            raise ZooError(f"{output} can hold only one heat map: give -o a folder")
+        overwriting.refuse_inputs(targets, inputs, items)
+        if not force:
+            overwriting.refuse_unnamed(targets, output)
+
+    predictions = [chosen.explain(item, place) for place, item in enumerate(items)]
+    pictures = [each["explanation"].get("image") for each in predictions]
+    if output and not any(pictures):
+        raise ZooError(f"-o is for heat maps: for {chosen.input.noun}, use --json")
+    for place, (each, prediction) in enumerate(zip(given, predictions, strict=True)):
+        if not as_json:
+            answers.print_explained(each, prediction, chosen.output)
+        if pictures[place] and (output or not as_json):
+            path = targets[place] if output else _unused(f"{Path(each.name).stem}-why.png")
+            with replacing(path) as file:
+                file.write(pictures[place])
+            click.echo(f"  heat map: {printable(path)}", err=as_json)
     if as_json:
-        print_json(result.to_json())
-        return
-    print_table([*result.metrics.items(), ("count", len(result.examples))])
-    if classes := result.details.get("classes"):
-        click.echo()
-        rows = [(label, *scores.values()) for label, scores in classes.items()]
-        print_table([("CLASS", "PRECISION", "RECALL", "F1", "COUNT"), *rows])
+        print_json(model.answer(predictions))
 
 
-COMMANDS = [predict, evaluate]
+def _read_inputs(
+    ref: str, endpoint: str | None, inputs: tuple[str, ...], columns: dict[str, str | None]
+) -> tuple["Model", "Endpoint", list["NamedItem"]]:
+    import zoo
+    from zoo.data.arguments import gather
+
+    _refuse_unknown_options(inputs)
+    tune_for_serving()
+    model = zoo.load(ref, models_folder())
+    chosen, trained = model.endpoint(endpoint), model.version.manifest.data.get("columns", {})
+    given = [
+        each for argument in inputs for each in gather(argument, chosen.input, columns, trained)
+    ]
+    return model, chosen, given
+
+
+COMMANDS = [predict, explain]

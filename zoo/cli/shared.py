@@ -9,6 +9,8 @@ import click
 from zoo import wire
 from zoo.console import cell
 
+FORMS = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json"}
+"""What `-o` writes, by the file's ending."""
 _MODELS = "zoo.models"
 """Where the context, which a command shares with its group, keeps what `--models` was given."""
 
@@ -32,6 +34,14 @@ models_option = click.option(
     help="The registry's folder.  [default: $ZOO_MODELS, or ./models]",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+
+
+def column_options(command: Any) -> Any:
+    for role in ("text", "path"):
+        hint = f"The column of a table that has each {role}."
+        command = click.option(f"--{role}", metavar="COLUMN", help=hint)(command)
+    hint = "That of text files, such as cp1252, if it is neither UTF-8 nor marked."
+    return click.option("--encoding", metavar="NAME", help=hint)(command)
 
 
 def print_json(value: Any) -> None:

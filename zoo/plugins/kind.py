@@ -14,6 +14,7 @@ from zoo.console import cell
 from zoo.errors import ZooError
 from zoo.keys import digest
 from zoo.plugins import schemas
+from zoo.plugins.occlusion import Occlusion, by_stretches
 from zoo.plugins.schemas import Schema
 
 if TYPE_CHECKING:
@@ -217,6 +218,19 @@ class Kind:
         if any(name for name, _, _ in parts):
             return {name.strip(): value for (name, _, _), value in zip(parts, values, strict=True)}
         return values if len(values) > 1 else values[0]
+
+    # Explaining
+
+    @property
+    def can_hide(self) -> bool:
+        """Whether it has `occlusion`."""
+        (shape, dtype), *others = self.tensors.values()
+        is_array = len(shape) > 0 and None not in shape and dtype != "string"
+        return is_array and not (others or self.generates)
+
+    def occlusion(self, item: Any) -> Occlusion:
+        """By default, stretches of the decoded row's first axis are set to zero."""
+        return by_stretches(self.decode([item])[0])
 
     # Training data
 

@@ -55,7 +55,7 @@ class RecordedKind(Kind):
     """Stands in for a kind whose plugin is missing. The SavedModel does the decoding."""
 
     record: KindRecord = field(hash=False)
-    chunk = 16
+    chunk, can_hide = 16, False
 
     def __post_init__(self) -> None:
         record = self.record

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -98,6 +98,12 @@ class Task:
         """A prediction as the cells of a line in a terminal."""
         return list(prediction.values())
 
+    def evidence(self, values: np.ndarray, answer: np.ndarray) -> tuple[str | None, np.ndarray]:
+        """The label to explain, if any, and how strongly each row of values bears `answer` out."""
+        if values.ndim == 1:
+            return None, values
+        return None, -np.linalg.norm((values - answer).reshape(len(values), -1), axis=1)
+
     def sheet(self, values: np.ndarray, columns: int | None = None) -> bytes:
         """One PNG of all the rows."""
         raise NotImplementedError
@@ -143,6 +149,10 @@ class Task:
     def encode(self, written: np.ndarray) -> np.ndarray:
         """The targets that the loss takes."""
         return written
+
+    def with_labels_of(self, written: np.ndarray) -> Self:
+        """The task with any of these targets' labels that it lacks after its own."""
+        return self
 
     def written(self, targets: np.ndarray) -> np.ndarray:
         """The reverse, in a form that another version of the model understands."""
@@ -205,6 +215,16 @@ class Task:
         """For comparing two versions, example by example. It gets what `written` gave."""
         return None
 
+    def doubts(self, values: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """How strongly these values speak against each target. Zero where they agree with it."""
+        errors = self.errors(values, self.written(targets))
+        return np.zeros(len(values)) if errors is None else errors.values.astype(float)
+
+    def suggest(self, values: np.ndarray, among: np.ndarray | None = None) -> Prediction:
+        """The target that one row of values would rather have, from those `among` if it can."""
+        (answer,) = self.present(values[None])
+        return {"suggested": next(iter(answer.values()))}
+
     def published_error(self, metrics: Mapping[str, float], metric: str) -> float | None:
         """The mean of those errors, from a version's metrics."""
         return metrics.get(f"test_{metric}")
@@ -228,6 +248,10 @@ class Task:
             for name, value in scored.metrics.items()
         ]
 
+    def note(self, metric: str, scored: Evaluation) -> str:
+        """For a task without targets: how to read a metric, if it is one of its own."""
+        return ""
+
     def sections(self, data: Data, scored: Evaluation) -> list[Section]:
         """For the default endpoint."""
         return []
@@ -236,16 +260,13 @@ class Task:
         """For any endpoint."""
         return []
 
-    def mistakes(self, scored: Evaluation) -> Iterator[tuple[int, str, str]]:
-        """The worst first: each one's row, the truth, and the answer."""
-        targets = scored.examples.targets
-        errors = None if targets is None else self.errors(scored.values, self.written(targets))
-        if errors is None:
-            return
-        for row in np.argsort(-errors.values.astype(float))[: np.count_nonzero(errors.values)]:
-            (answer,) = self.present(scored.values[row : row + 1])
-            truth = np.asarray(self.written(targets[row : row + 1])[0]).tolist()
-            yield row, cell(truth), " ".join(map(cell, self.brief(answer)))
+    def target_in_words(self, target: Any) -> str:
+        """One as `written` gives it."""
+        return cell(target)
+
+    def answer_in_words(self, values: np.ndarray) -> str:
+        (answer,) = self.present(values[None])
+        return " ".join(map(cell, self.brief(answer)))
 
 
 def finite(values: np.ndarray) -> Any:

@@ -8,8 +8,10 @@ import numpy as np
 
 from zoo.errors import ZooError
 from zoo.parallel import in_chunks
-from zoo.plugins.kind import Items, Kind, Tensors, by_name
+from zoo.plugins.kind import Items, Kind, Tensors, by_name, content_of
 from zoo.plugins.task import Prediction, Task
+
+_EXPLAINING_MEMORY = 2**24
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,32 @@ class Endpoint:
             return self.encoder({"inputs": inputs}, **options)["values"]
 
         return {**tensors, "inputs": self.input.features(np, encoder, tensors["inputs"])}
+
+    @property
+    def explains(self) -> bool:
+        return self.output.has_targets and self.input.can_hide
+
+    def explain(self, item: Any, first: int = 0) -> Prediction:
+        """An item's prediction, with the parts of it that counted. Errors count from `first`."""
+        if not self.explains:
+            raise ZooError(
+                "this endpoint cannot explain its answers. That takes labels or a number, the "
+                "plugin of its kind, and for `regression` a version in format 4"
+            )
+        answer, content = self.run([item], first), content_of(item)
+        occlusion = self.input.occlusion(content)
+
+        def ask(hidings: range) -> np.ndarray:
+            tensors = self.encode(by_name(occlusion.batch(hidings)))
+            return self.output.from_network(self.network(tensors))
+
+        size = np.clip(
+            _EXPLAINING_MEMORY // max(1, self.input.cost(content)[1]), 1, self.input.chunk
+        )
+        hidden = in_chunks(ask, range(occlusion.hidings), size, "Explaining")
+        label, evidence = self.output.evidence(np.concatenate([answer, *hidden]), answer[0])
+        explanation = {"of": label} | occlusion.describe(evidence[0] - evidence[1:])
+        return self.output.present(answer)[0] | {"explanation": explanation}
 
     def answer_each(self, rows: Items) -> list[Prediction]:
         """A prediction for each item, or `{"error": ...}`: one bad file must not cost the rest."""

@@ -53,6 +53,11 @@ class Model:
         items = None if inputs is None else _as_items(inputs, chosen.input)
         return chosen.output.present(chosen.run(chosen.input.rows(items, count, seed)))
 
+    def explain(self, inputs: Any, *, endpoint: str | None = None) -> list[Prediction]:
+        """The predictions, each with an `explanation`: the parts of its input that counted."""
+        chosen = self.endpoint(endpoint)
+        return [chosen.explain(x, n) for n, x in enumerate(_as_items(inputs, chosen.input))]
+
     def warm_up(self) -> None:
         """Answer once, so that no caller waits for that, or is the first to see it fail."""
         self.bundle.warm_up()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -61,6 +61,12 @@ class Classes(Abstaining):
     def are_right(self, values: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return values.argmax(1) == targets
 
+    def evidence(self, values: np.ndarray, answer: np.ndarray) -> tuple[str | None, np.ndarray]:
+        """Its log-odds, which go on moving where a probability has all but reached 1."""
+        best = int(answer.argmax())
+        own, others = values[:, best], np.delete(values, best, axis=1).sum(axis=1)
+        return self.labels[best], np.log(own + 1e-30) - np.log(others + 1e-30)
+
     def brief(self, prediction: Prediction) -> list[Any]:
         label = prediction["label"]
         return [label, f"{prediction['probabilities'][label]:.1%}", *self.sure_cells(prediction)]
@@ -93,6 +99,9 @@ class Classes(Abstaining):
 
     def encode(self, written: np.ndarray) -> np.ndarray:
         return spelling.indices(written, self.labels)
+
+    def with_labels_of(self, written: np.ndarray) -> Self:
+        return replace(self, labels=self.labels + spelling.unknown(written, self.labels))
 
     def written(self, targets: np.ndarray) -> np.ndarray:
         return np.array(self.labels)[targets]
@@ -142,6 +151,14 @@ class Classes(Abstaining):
         guesses, truth = self.written(values.argmax(1)), written.astype(str)
         return Errors("error rate", guesses != truth, _macro_f1(guesses, truth))
 
+    def doubts(self, values: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """How much likelier the answer is than the label, in logarithms."""
+        return np.log((values.max(1) + 1e-30) / (values[np.arange(len(values)), targets] + 1e-30))
+
+    def suggest(self, values: np.ndarray, among: np.ndarray | None = None) -> Prediction:
+        best = values.argmax() if among is None else among[values[among].argmax()]
+        return {"suggested": self.labels[best], "probability": float(values[best])}
+
     def published_error(self, metrics: Mapping[str, float], metric: str) -> float | None:
         return 1 - metrics["test_accuracy"] if "test_accuracy" in metrics else None
 
@@ -188,12 +205,8 @@ class Classes(Abstaining):
             confusions = Grid("The commonest confusions.", ["true class", "answer", "times"], rows)
         return [Section("Classes", [f1.grid(scored), confusions]), self.sure_section(scored)]
 
-    def mistakes(self, scored: Evaluation) -> Iterator[tuple[int, str, str]]:
-        values, truth = scored.values, scored.examples.targets
-        wrong = np.flatnonzero(values.argmax(1) != truth)
-        for row in wrong[np.argsort(values[wrong, truth[wrong]])]:
-            answer = f"{self.labels[values[row].argmax()]} ({values[row].max():.0%})"
-            yield row, self.labels[truth[row]], answer
+    def answer_in_words(self, values: np.ndarray) -> str:
+        return f"{self.labels[values.argmax()]} ({values.max():.0%})"
 
 
 def classification(model: Any, counts: np.ndarray, smoothing: float = 0.0) -> Callable[..., Any]:

@@ -67,6 +67,12 @@ class Labels(Abstaining):
     def are_right(self, values: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return (self.chosen(values) == (targets > 0)).all(axis=1)
 
+    def evidence(self, values: np.ndarray, answer: np.ndarray) -> tuple[str | None, np.ndarray]:
+        """The log-odds of the likeliest label that was chosen, or else of the likeliest."""
+        best = int((answer + self.chosen(answer)).argmax())
+        own = values[:, best].astype(float).clip(1e-30, 1 - 1e-7)
+        return self.labels[best], np.log(own / (1 - own))
+
     def brief(self, prediction: Prediction) -> list[Any]:
         shares = [f"{prediction['probabilities'][label]:.1%}" for label in prediction["labels"]]
         return [prediction["labels"] or None, shares, *self.sure_cells(prediction)]
@@ -111,15 +117,26 @@ class Labels(Abstaining):
     def encode(self, written: np.ndarray) -> np.ndarray:
         if not written.dtype.hasobject:
             return written.astype(np.float32)
-        known = set(self.labels)
-        # Another table may join them by another separator. A label of its own is never split.
-        signs = [sign for sign in SEPARATORS if not any(sign in label for label in known)]
-        parts = {each: _labels_in(each, self.separator, known, signs) for each in set(written)}
+        parts = self._parts_of(written)
         rows = np.arange(len(written)).repeat([len(parts[each]) for each in written])
         labels = [label for each in written for label in parts[each]]
         targets = np.zeros((len(written), len(self.labels)), np.float32)
         targets[rows, spelling.indices(labels, self.labels)] = 1
         return targets
+
+    def with_labels_of(self, written: np.ndarray) -> Self:
+        if not written.dtype.hasobject:
+            return self
+        every = [label for parts in self._parts_of(written).values() for label in parts]
+        extra = spelling.unknown(every, self.labels)
+        thresholds = self.thresholds and self.thresholds + (0.5,) * len(extra)
+        return replace(self, labels=self.labels + extra, thresholds=thresholds)
+
+    def _parts_of(self, written: np.ndarray) -> dict[str, list[str]]:
+        known = set(self.labels)
+        # Another table may join them by another separator. A label of its own is never split.
+        signs = [sign for sign in SEPARATORS if not any(sign in label for label in known)]
+        return {each: _labels_in(each, self.separator, known, signs) for each in set(written)}
 
     def written(self, targets: np.ndarray) -> np.ndarray:
         return objects([[self.labels[place] for place in np.flatnonzero(row)] for row in targets])
@@ -159,7 +176,9 @@ class Labels(Abstaining):
             "micro_f1": tally.micro_f1,
             "exact_match": float(self.are_right(values, targets).mean()),
         }
-        return metrics | self.sure_metrics(values, targets), {"classes": tally.by_label(self.labels)}
+        return metrics | self.sure_metrics(values, targets), {
+            "classes": tally.by_label(self.labels)
+        }
 
     def errors(self, values: np.ndarray, written: np.ndarray) -> Errors:
         """One minus each example's own F1. A label that this version lacks counts against it."""
@@ -168,6 +187,11 @@ class Labels(Abstaining):
         truth = np.array([[label in row for label in labels] for row in map(set, written)])
         wrong = (chosen != truth).sum(axis=1) / np.maximum(chosen.sum(1) + truth.sum(1), 1)
         return Errors("error", wrong, _tally(chosen, truth).macro_f1)
+
+    def doubts(self, values: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """The cross entropy of the labels on which answer and target differ."""
+        given = np.where(targets > 0, values, 1 - values)
+        return (-np.log(given.clip(1e-7, 1 - 1e-7)) * (self.chosen(values) != (targets > 0))).sum(1)
 
     def baseline(self, data: Data, scored: Evaluation) -> Baseline:
         truth, chosen = scored.examples.targets, self.chosen(scored.values)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -107,12 +106,11 @@ class Number(Task):
             tiles.append(Tile("R²", f"{scored.metrics['r2']:.3f}", "1 is perfect, 0 is the mean"))
         return tiles
 
-    def mistakes(self, scored: Evaluation) -> Iterator[tuple[int, str, str]]:
-        truth = scored.examples.targets.reshape(-1)
-        gaps = np.abs(scored.values - truth)
-        for row in np.argsort(-gaps)[: np.count_nonzero(gaps)]:
-            answer = f"{amount(scored.values[row])} (off by {amount(gaps[row])})"
-            yield row, amount(truth[row]), answer
+    def target_in_words(self, target: Any) -> str:
+        return amount(np.ravel(target)[0])
+
+    def answer_in_words(self, values: np.ndarray) -> str:
+        return self.target_in_words(values)
 
     def sections(self, data: Data, scored: Evaluation) -> list[Section]:
         """With one feature, the curve itself. With more, each estimate against the truth."""
@@ -146,3 +144,9 @@ class Score(Number):
 
     def errors(self, values: np.ndarray, written: np.ndarray) -> Errors:
         return Errors(self.name, values.astype(np.float64))
+
+    def note(self, metric: str, scored: Evaluation) -> str:
+        is_own = metric == self.name
+        return (
+            f"lower is better; the mean of {len(scored.examples):,} test examples" if is_own else ""
+        )

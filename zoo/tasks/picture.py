@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from zoo.data.examples import Data, Examples
     from zoo.runtime.endpoint import Endpoint
 
+COMPARED = 2_000
+"""How many real images, and as many generated ones, the Fréchet distance is taken from."""
+
 
 @dataclass(frozen=True)
 class Picture(Task):
@@ -60,11 +63,17 @@ class Picture(Task):
     def evaluate(self, endpoint: Endpoint, examples: Examples, kind: Kind) -> Evaluation | None:
         if not endpoint.input.generates:
             return None
-        real = _pixels(kind, examples.inputs[:2000])
+        real = _pixels(kind, examples.inputs[:COMPARED])
         made = endpoint.run(endpoint.input.rows(None, len(real), 0))
         if made.shape != real.shape or len(real) < 2:
             return None
         return Evaluation(examples, {"pixel_frechet": _frechet(real, made)})
+
+    def note(self, metric: str, scored: Evaluation) -> str:
+        if metric != "pixel_frechet":
+            return ""
+        count = min(COMPARED, len(scored.examples))
+        return f"lower is better; between {count:,} generated and {count:,} test images"
 
     def showcase(self, name: str, endpoint: Endpoint, data: Data) -> list[Section]:
         if endpoint.input.generates:

@@ -30,15 +30,26 @@ def distinct(written: np.ndarray, names: np.ndarray) -> tuple[str, ...]:
 
 def indices(written: Any, labels: Sequence[str]) -> np.ndarray:
     """Each label's place among `labels`. `Cats` finds `cats`, unless both are labels."""
-    places = {label.casefold(): index for index, label in enumerate(labels)}
-    places |= {label: index for index, label in enumerate(labels)}
-    known = {label: places.get(label, places.get(label.casefold())) for label in set(written)}
-    if unknown := sorted(label for label, index in known.items() if index is None):
+    known = _places(written, labels)
+    if strangers := sorted(label for label, index in known.items() if index is None):
         raise ZooError(
-            f"the model has no training examples of {listing(unknown)}, so it cannot be scored on "
-            f"them. Its labels: {listing(labels)}"
+            f"the model has no training examples of {listing(strangers)}, so it cannot be scored "
+            f"on them. Its labels: {listing(labels)}"
         )
     return np.array([known[label] for label in written], np.int32)
+
+
+def unknown(written: Any, labels: Sequence[str]) -> tuple[str, ...]:
+    """Those that are not among `labels`, unless none is: then it is the wrong column."""
+    places = _places(written, labels)
+    strangers = tuple(sorted(label for label, index in places.items() if index is None))
+    return strangers if len(strangers) < len(places) else ()
+
+
+def _places(written: Any, labels: Sequence[str]) -> dict[str, int | None]:
+    places = {label.casefold(): index for index, label in enumerate(labels)}
+    places |= {label: index for index, label in enumerate(labels)}
+    return {label: places.get(label, places.get(label.casefold())) for label in set(written)}
 
 
 def _refuse_slips(written: np.ndarray, names: np.ndarray) -> None:

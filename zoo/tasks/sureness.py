@@ -82,7 +82,9 @@ class Abstaining(Task):
                 f"No answer is sure: the held-out ones could not show {wanted} right at any "
                 "confidence. Lower --min-precision, or add examples."
             )
-        verdict = f"Answers are sure from a confidence of {self.sure_from:.1%}, to be {wanted} right."
+        verdict = (
+            f"Answers are sure from a confidence of {self.sure_from:.1%}, to be {wanted} right."
+        )
         if "test_sure_accuracy" not in metrics:
             return f"{verdict} None in the test set is."
         share, right = metrics["test_coverage"], metrics["test_sure_accuracy"]

@@ -74,6 +74,11 @@ def create_app(models: str | os.PathLike[str] | None = None, **settings: Any) ->
     def predict_route(ref: str, name: str | None = None) -> Response:
         return predict.answer(fleet, _request(), ref, name)
 
+    @app.post("/explain/<ref>")
+    @app.post("/explain/<ref>/<name>")
+    def explain_route(ref: str, name: str | None = None) -> Response:
+        return predict.explain(fleet, _request(), ref, name)
+
     @app.route("/v1/<path:path>", methods=tf_serving.METHODS)
     @app.route("/V1/<path:path>", methods=tf_serving.METHODS)
     def tf_serving_route(path: str) -> Response:

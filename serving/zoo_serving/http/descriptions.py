@@ -9,7 +9,7 @@ from zoo_serving.models.served import Served
 
 
 def summary(deployment: Deployment) -> dict[str, Any]:
-    """Nothing in it comes from the training data but for the labels and the columns' names."""
+    """Of the training data it has only the labels, and the columns with their usual values."""
     history, route = deployment.history, deployment.routes.get(None)
     versions = []
     for number, version in reversed(history.versions.items()):
@@ -41,9 +41,10 @@ def _as_served(records: dict[str, EndpointRecord], served: Served) -> dict[str, 
     """Without its task's plugin, an endpoint answers in a plainer form than was recorded."""
     described = {}
     for name, record in records.items():
-        task = served.model.endpoints[name].output
+        endpoint = served.model.endpoints[name]
+        task = endpoint.output
         gives = {**record["gives"], "schema": task.schema(), "display": task.display()}
-        described[name] = {**record, "gives": gives}
+        described[name] = {**record, "gives": gives, "explains": endpoint.explains}
     return described
 
 

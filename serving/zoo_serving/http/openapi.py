@@ -40,10 +40,13 @@ def _own_paths(served: Served) -> Iterator[tuple[str, Schema]]:
         answers = {"application/json": answer}
         if endpoint.output.draws:
             answers["image/png"] = FILE
-        if "/" not in label:
-            operation = _operation(f"{label}, from {name}", endpoint.input.bodies(), answers)
-            path = f"/predict/{name}/{label}" if place else f"/predict/{name}"
-            yield path, {"post": operation}
+        if "/" in label:
+            continue
+        ref, bodies = f"{name}/{label}" if place else name, endpoint.input.bodies()
+        yield f"/predict/{ref}", {"post": _operation(f"{label}, from {name}", bodies, answers)}
+        if endpoint.explains:
+            summary = f"{label}, from {name}, with an explanation in each prediction"
+            yield f"/explain/{ref}", {"post": _operation(summary, bodies, answers)}
 
 
 def _tf_serving_paths(served: Served) -> Iterator[tuple[str, Schema]]:

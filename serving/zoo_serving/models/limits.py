@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from zoo import Endpoint, Kind, TooLarge
 from zoo.plugins.kind import Items
+from zoo.plugins.occlusion import MAX_HIDINGS
 from zoo.plugins.schemas import MAX_ROWS
 
 MAX_PROBABILITIES = 2_000_000
@@ -43,6 +44,19 @@ def measure(endpoint: Endpoint, inputs: Items) -> list[int]:
             )
         memories.append(memory)
     return memories
+
+
+def check_explaining(endpoint: Endpoint, inputs: Items) -> None:
+    """Each input counts once for each time that it may be asked about. A file is decoded once."""
+    kind = endpoint.input
+    times = max(MAX_HIDINGS, len(kind.column_names))
+    if len(inputs) * times > MAX_ROWS:
+        raise TooLarge(f"a request may have up to {MAX_ROWS // times:,} inputs to explain")
+    measure(endpoint, inputs)
+    if not kind.takes_files and times * sum(kind.cost(x)[0] for x in inputs) > kind.request_limit:
+        raise TooLarge(
+            f"a request may have up to {kind.request_limit // times:,} {kind.unit} to explain"
+        )
 
 
 def slices(memories: Sequence[int], most_rows: int) -> Iterator[slice]:

@@ -10,6 +10,7 @@ import numpy as np
 from zoo import Endpoint, Model, Version, ZooError
 from zoo.parallel import CORES
 from zoo.plugins.kind import Items
+from zoo.plugins.task import Prediction
 from zoo_serving.models import limits
 from zoo_serving.models.batcher import Batcher
 from zoo_serving.models.capacity import Capacity
@@ -36,6 +37,15 @@ class Served:
     def run_rows(self, endpoint: Endpoint, rows: Items) -> np.ndarray:
         """The same for a call of its signature, which names each row."""
         return self._run(endpoint, rows, lambda: rows)
+
+    def explain(self, endpoint: Endpoint, inputs: Items | None) -> list[Prediction]:
+        """It is always a large request, in which each input takes a turn."""
+        if not inputs:
+            raise ZooError("no inputs: send what is to be explained")
+        limits.check_explaining(endpoint, inputs)
+        with self._capacity.slow:
+            turn = self._capacity.bulk.run_alone
+            return [turn(endpoint.explain, item, place) for place, item in enumerate(inputs)]
 
     def _run(
         self, endpoint: Endpoint, inputs: Items | None, make_rows: Callable[[], Items]

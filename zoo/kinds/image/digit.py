@@ -51,6 +51,9 @@ class Digit(Image):
     def widget(self) -> dict[str, Any]:
         return super().widget() | {"type": "drawing", "hint": "Or drop an image."}
 
+    def thumbnail(self, item: Any, side: int) -> PIL.Image.Image:
+        return PIL.Image.fromarray(self.read(item)[..., 0]).resize((side, side)).convert("RGB")
+
     def _grey(self, item: Any) -> np.ndarray:
         image = codec.decode(item, 16 * self.size, self.ranges)
         light = image.mode == "RGBA" and _is_light(image)

@@ -11,9 +11,10 @@ import numpy as np
 import PIL.Image
 
 from zoo.keys import digest
-from zoo.kinds.image import codec, copies, costs, depths
+from zoo.kinds.image import codec, copies, costs, depths, heat_map
 from zoo.kinds.image.depths import BYTES, PixelRange, Ranges
 from zoo.plugins.kind import Inspection, Items, Kind, Preview, content_of, objects
+from zoo.plugins.occlusion import Occlusion
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -88,6 +89,16 @@ class Image(Kind):
     def is_one_item(self, array: np.ndarray) -> bool:
         return array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (1, 3, 4))
 
+    def occlusion(self, item: Any) -> Occlusion:
+        (pixels,) = self.decode([item])
+        return heat_map.occlusion(pixels, lambda: self.thumbnail(item, heat_map.SHOWN))
+
+    def thumbnail(self, item: Any, side: int) -> PIL.Image.Image:
+        """All that the network sees of it, in colour, with its longer side this long."""
+        image = codec.flatten(codec.decode(item, side, self.ranges), "RGB", "white")
+        scale = side / max(image.size)
+        return image.resize([max(1, round(length * scale)) for length in image.size])
+
     def find(self, place: Path, contents: Sequence[File], query: Query) -> RawDataset | None:
         from zoo.kinds.image import arrays  # a server has no use for it
 
@@ -119,12 +130,8 @@ class Image(Kind):
         return replace(self, ranges=ranges) if ranges else self
 
     def preview(self, item: Any) -> Preview:
-        image, file = (
-            codec.flatten(codec.decode(item, 160, self.ranges), "RGB", "white"),
-            io.BytesIO(),
-        )
-        image.thumbnail((160, 160))
-        image.save(file, "JPEG", quality=85)
+        file = io.BytesIO()
+        self.thumbnail(item, 160).save(file, "JPEG", quality=85)
         return Preview(jpeg=file.getvalue())
 
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from zoo.kinds.row import copies
 from zoo.notation import LARGEST
 from zoo.plugins import schemas
 from zoo.plugins.kind import Items, Kind, Preview, Tensors, rows_in
+from zoo.plugins.occlusion import Occlusion, by_columns
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -42,7 +43,7 @@ class _Numbers(Kind):
             columns.append(np.unique(targets, return_inverse=True)[1])
         elif targets is not None:
             columns.append(targets.reshape(len(targets), -1))
-        return replace(examples, keys=copies.keys(np.column_stack(columns)))
+        return replace(examples, keys=copies.keys(np.column_stack(columns)), measures=columns[0])
 
     def _list_schema(self) -> schemas.Schema:
         return schemas.array(schemas.NUMBER, self.shape[0], self.shape[0])
@@ -89,6 +90,8 @@ class Row(_Numbers):
     """A table's row: its numbers in the order of `columns`, or by their names."""
 
     columns: tuple[str, ...]
+    usual: tuple[float, ...] = field(default=(), compare=False)
+    """Each column's mean in the training set, which stands in for it when it is hidden."""
     chunk = 4096
 
     @property
@@ -122,6 +125,19 @@ class Row(_Numbers):
     @property
     def column_names(self) -> tuple[str, ...]:
         return self.columns
+
+    def fitted(self, measures: Sequence[Any]) -> Self:
+        means = self.decode(np.array(measures)).mean(axis=0, dtype=float)
+        return replace(self, usual=tuple(float(f"{mean:.6g}") for mean in means))
+
+    @property
+    def can_hide(self) -> bool:
+        return bool(self.usual)
+
+    def occlusion(self, item: Any) -> Occlusion:
+        return by_columns(
+            dict(zip(self.columns, self.read(item), strict=True)), self.usual, self.decode
+        )
 
     def preview(self, item: Any) -> Preview:
         return Preview(cell(dict(zip(self.columns, self.read(item), strict=True))))

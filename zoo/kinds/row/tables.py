@@ -71,7 +71,8 @@ def _numeric(table: Table, query: Query) -> RawDataset:
         table.skipped.add(table.names[row], f"with a missing number ({_TRY_TABLE})")
     values, names = values[keep], np.array(table.names, object)[keep]
     groups = group_keys(table.columns[group])[keep] if group else None
-    examples = Examples(values[:, :-1], values[:, -1], names, copies.keys(values), groups=groups)
+    rows, keys = values[:, :-1], copies.keys(values)
+    examples = Examples(rows, values[:, -1], names, keys, groups=groups, measures=rows)
     used = {"target": target} | ({"group": group} if group else {})
     return RawDataset(examples, np.array(splits)[keep], table.skipped, used, tuple(features))
 

@@ -43,6 +43,11 @@ class Column:
         """If those numbers are places in a vocabulary, how many there are. 0 stands for none."""
         return 0
 
+    @property
+    def neutral(self) -> Any:
+        """A cell that says as little as can be."""
+        return None
+
     def encode(self, strings: Strings, cell: Any) -> list[Any]:
         raise NotImplementedError
 
@@ -124,6 +129,10 @@ class Numbers(_Measures):
             return super().read(cell)
         return (self._share(PYTHON, float(cell)) if self.unit == "%" else float(cell),)
 
+    @property
+    def neutral(self) -> Any:
+        return self.usual[1] if self.usual else None
+
     def _share(self, strings: Strings, value: Any) -> Any:
         """Among percentages that never pass 100%, a bare 12 is 12%, as 0.12 is."""
         return strings.where(abs(value) > self.reach, value / 100, value)
@@ -197,6 +206,10 @@ class Categories(Column):
     @property
     def size(self) -> int:
         return 2 + len(self.names)
+
+    @property
+    def neutral(self) -> Any:
+        return "\N{REPLACEMENT CHARACTER}"  # one that was never seen
 
     def encode(self, strings: Strings, cell: Any) -> list[Any]:
         return [strings.look_up(_key(strings, cell), self._places, _UNKNOWN)]

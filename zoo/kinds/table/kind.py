@@ -20,6 +20,7 @@ from zoo.kinds.table.columns import TYPES, Column
 from zoo.notation import loose
 from zoo.plugins import schemas
 from zoo.plugins.kind import Items, Kind, Preview, Tensor, Tensors, each
+from zoo.plugins.occlusion import Occlusion, by_columns
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -169,6 +170,10 @@ class TableRow(Kind):
             raise ZooError(f"{word!r} is neither a file nor a row such as {self.column_names[0]}=1")
         pairs = (part.partition("=") for part in re.split(",(?=[^,=]*=)", word))
         return {name.strip(): value for name, _, value in pairs}
+
+    def occlusion(self, item: Any) -> Occlusion:
+        row = dict(zip(self.column_names, self.cells(item), strict=True))
+        return by_columns(row, [column.neutral for column in self.columns], self.decode)
 
     def from_table(self, table: Table) -> list[Any]:
         from zoo.kinds.table import reading  # a server has no use for it

@@ -10,9 +10,10 @@ import numpy as np
 from zoo import texts
 from zoo.errors import TooLarge, ZooError, glimpse
 from zoo.keys import digest
-from zoo.kinds.text import copies
+from zoo.kinds.text import copies, words
 from zoo.plugins import schemas
 from zoo.plugins.kind import Inspection, Items, Kind, Preview, Tensor, each
+from zoo.plugins.occlusion import Occlusion
 
 if TYPE_CHECKING:
     from zoo.data.examples import Examples
@@ -26,7 +27,7 @@ class Text(Kind):
     """A text, which the network gets as a UTF-8 string."""
 
     tensor = "text"
-    dtype = object
+    dtype, can_hide = object, True
     suffixes = frozenset({"", ".txt", ".text", ".md", ".rst", ".eml", ".html", ".htm"})
     unit, request_limit = "characters", 20_000_000
 
@@ -75,6 +76,9 @@ class Text(Kind):
 
     def parse(self, word: str) -> str:
         return word
+
+    def occlusion(self, item: Any) -> Occlusion:
+        return words.occlusion(self.as_utf8(item).decode(), self.decode)
 
     def inspect(self, item: Any) -> Inspection:
         text = self.as_utf8(item).decode()

@@ -64,7 +64,11 @@ def test_the_encoder_reads_the_end_of_a_long_text(banking):
 def test_out_of_fold_predictions_are_kept_outside_the_version(banking):
     held, data = seen.held_out(banking.version), banking.version.manifest.data
     assert len(held.names) == data["train"]["count"] + data["validation"]["count"]
-    assert held.names[0].startswith("row ") and np.allclose(held.values.sum(axis=1), 1, atol=1e-4)
+    assert (
+        held.tested == 0
+        and held.names[0].startswith("row ")
+        and np.allclose(held.values.sum(axis=1), 1, atol=1e-4)
+    )
     assert 0.75 < np.mean(held.values.argmax(1) == held.targets) < 0.9
 
 

@@ -10,7 +10,10 @@ from .data.sources import split as split
 from .errors import NotFound as NotFound
 from .errors import TooLarge as TooLarge
 from .errors import ZooError as ZooError
-from .evaluation.scoring import evaluate as evaluate
+from .evaluation.audit import audit as audit
+from .evaluation.head_to_head import Comparison as Comparison
+from .evaluation.head_to_head import compare as compare
+from .evaluation.new_data import evaluate as evaluate
 from .importing import import_model as import_model
 from .kinds.image.between import Between as Between
 from .kinds.image.digit import Digit as Digit
@@ -29,6 +32,7 @@ from .plugins.kind import Inspection as Inspection
 from .plugins.kind import Kind as Kind
 from .plugins.kind import Preview as Preview
 from .plugins.kind import Tensor as Tensor
+from .plugins.occlusion import Occlusion as Occlusion
 from .plugins.options import OptimizerName as OptimizerName
 from .plugins.options import Options as Options
 from .plugins.options import ScheduleName as ScheduleName

@@ -23,7 +23,7 @@ def mcnemar(one_is_wrong: np.ndarray, other_is_wrong: np.ndarray) -> float:
 
 def paired_permutation(one: np.ndarray, other: np.ndarray) -> float:
     """A test of two models' errors on the same examples, which assumes no distribution."""
-    differences = one - other
+    differences = (one - other)[one != other]
     # Rounding must not hide a resample that ties with what was observed.
     observed = abs(differences.sum()) * (1 - 1e-9)
     random = np.random.default_rng(0)

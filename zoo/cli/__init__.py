@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from zoo.cli import cache, models, predict, recipes, serve, train
+from zoo.cli import cache, judging, models, predict, recipes, serve, train
 from zoo.cli.shared import models_option
 from zoo.console import printable
 from zoo.errors import ZooError, os_errors_explained
@@ -18,7 +18,7 @@ def zoo() -> None:
     """Train a model from a recipe, keep its versions, and serve it."""
 
 
-for module in (serve, recipes, train, models, predict, cache):
+for module in (serve, recipes, train, models, predict, judging, cache):
     for command in module.COMMANDS:
         zoo.add_command(command)
 

@@ -153,32 +153,6 @@ def import_(folder: str, name: str, as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("refs", nargs=2, metavar="REF REF")
-@models_option
-@json_option
-def compare(refs: tuple[str, str], as_json: bool) -> None:
-    """Put two versions side by side, and say whether they were scored on the same data."""
-    versions = [Registry(models_folder()).resolve(ref) for ref in refs]
-    one, other = (version.manifest for version in versions)
-    same = "test" in one.data and one.data["test"] == other.data.get("test")
-    metrics = _paired(one.metrics, other.metrics)
-    options = {name: p for name, p in _paired(one.options, other.options).items() if p[0] != p[1]}
-    if as_json:
-        listed = {"versions": list(map(identity, versions)), "same_test_data": same}
-        print_json(listed | {"metrics": metrics, "options": options})
-        return
-    sizes = [manifest.data.get("test", {}).get("count") for manifest in (one, other)]
-    rows = metrics | {"test examples": sizes} | options
-    print_table([("", *versions), *((name, *pair) for name, pair in rows.items())])
-    verdict = "the same test data" if same else "different data, so the figures do not compare"
-    click.echo(f"\nThey were scored on {verdict}.")
-
-
-def _paired(one: dict[str, Any], other: dict[str, Any]) -> dict[str, list[Any]]:
-    return {name: [one.get(name), other.get(name)] for name in one | other}
-
-
-@click.command()
 @click.argument("ref")
 @click.option("--force", is_flag=True, help="Even if it answers, or aliases point at it.")
 @models_option
@@ -196,4 +170,4 @@ def remove(ref: str, force: bool, as_json: bool) -> None:
     announce(version, [f"Removed {version}"], as_json)
 
 
-COMMANDS = [models, show, compare, promote, import_, remove]
+COMMANDS = [models, show, promote, import_, remove]

@@ -101,6 +101,8 @@ class Data:
     """Which columns of a table were used, so that later tables can be read the same way."""
     reading: frozenset[str] = frozenset()
     """Which of the options in `Options.reading` its reader was given."""
+    has_drawn_test: bool = False
+    """Whether the test set was drawn from the examples that were given for training."""
 
     def __post_init__(self) -> None:
         for name, examples in self.splits.items():

@@ -2,7 +2,9 @@
 
 import io
 import json
-from typing import NamedTuple
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,23 +24,30 @@ class _Record(NamedTuple):
 
 
 class HeldOut(NamedTuple):
-    """The examples that a version learnt from, each answered by a model that had not seen it."""
+    """The examples that a version was given, each answered by a model that had not seen it."""
 
     names: np.ndarray
     keys: np.ndarray
     targets: np.ndarray
     values: np.ndarray
+    tested: int = 0
+    """How many, at the end, are those that were drawn for the test set."""
+    excerpts: Mapping[str, str] = MappingProxyType({})
+    """Of the doubtful ones, by name."""
 
 
-def record(data: Data, parent: Version | None, out_of_fold: np.ndarray | None = None) -> bytes:
+def record(data: Data, parent: Version | None, held: HeldOut | None = None) -> bytes:
     """What the registry keeps for a version that was trained on `data`, starting from `parent`."""
     parts = [_Record(e.keys, e.groups, e.sketches, e.keys) for e in (data.train, data.validation)]
     if parent:
         parts.append(_read(parent, data.train))
-    file, named = io.BytesIO(), {}
-    if out_of_fold is not None:
-        names = np.frombuffer(json.dumps(data.pool.names.tolist()).encode(), np.uint8)
-        named = HeldOut(names, data.pool.keys, data.pool.targets, out_of_fold)._asdict()
+    file, named = io.BytesIO(), dict[str, Any]()
+    if held:
+        texts = {"names": held.names.tolist(), "excerpts": dict(held.excerpts)}
+        named = held._asdict() | {
+            name: np.frombuffer(json.dumps(value).encode(), np.uint8)
+            for name, value in texts.items()
+        }
     np.savez(file, *map(np.concatenate, zip(*parts, strict=True)), **named)
     return file.getvalue()
 
@@ -48,10 +57,11 @@ def held_out(version: Version) -> HeldOut | None:
     if format1.seen_keys(version.manifest, content) is not None:
         return None
     with np.load(io.BytesIO(content)) as arrays:
-        if "values" not in arrays:
-            return None
-        names, *others = (arrays[name] for name in HeldOut._fields)
-    return HeldOut(np.array(json.loads(names.tobytes()), object), *others)
+        fields: dict[str, Any] = {name: arrays[name] for name in HeldOut._fields if name in arrays}
+    if not fields:
+        return None
+    texts = {name: json.loads(fields[name].tobytes()) for name in {"names", "excerpts"} & {*fields}}
+    return HeldOut(**fields | texts | {"names": np.array(texts["names"], object)})
 
 
 def learnt_by(version: Version, examples: Examples, kind: Kind) -> np.ndarray:

@@ -61,7 +61,16 @@ def divide(
     # Ordered by content, so that the order and the names of the files make no difference.
     order = np.lexsort((strata, examples.keys))
     train, validation, test = (examples[order[splits[order] == name]] for name in SPLITS)
-    return Data(input, output, train, validation, test, notes, found.columns)
+    return Data(
+        input,
+        output,
+        train,
+        validation,
+        test,
+        notes,
+        found.columns,
+        has_drawn_test="test" not in given,
+    )
 
 
 def _assign(

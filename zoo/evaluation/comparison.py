@@ -1,5 +1,7 @@
 """Comparing two models' errors."""
 
+import numpy as np
+
 from zoo import significance
 from zoo.plugins.task import Errors
 
@@ -9,10 +11,17 @@ MARGIN = 0.05
 
 def is_clearly_worse(one: Errors, other: Errors) -> bool:
     """By a paired test, on the same examples."""
-    is_binary = one.values.dtype == bool
-    test = significance.mcnemar if is_binary else significance.paired_permutation
     is_behind = _exceeds(one, other.mean, other.macro_f1)
-    return is_behind and test(one.values, other.values) < significance.LEVEL
+    return is_behind and paired_p_value(one, other) < significance.LEVEL
+
+
+def paired_p_value(one: Errors, other: Errors, groups: np.ndarray | None = None) -> float:
+    """The examples of one group, such as copies or a customer's, are one piece of evidence."""
+    own, theirs = one.values, other.values
+    if groups is not None and len(np.unique(groups)) < len(groups):
+        own, theirs = np.bincount(groups, own), np.bincount(groups, theirs)
+    test = significance.mcnemar if own.dtype == bool else significance.paired_permutation
+    return test(own, theirs)
 
 
 def is_clearly_above(one: Errors, mean: float, count: int, macro_f1: float | None) -> bool:

@@ -11,7 +11,7 @@ import orjson
 from zoo import wire
 from zoo.errors import ZooError
 
-FORMAT = 3
+FORMAT = 4
 PATH = "assets.extra/zoo.json"
 
 

@@ -9,10 +9,14 @@ from typing import Any
 import numpy as np
 
 from zoo.console import say
+from zoo.data.examples import Data, Examples
+from zoo.data.seen import HeldOut
 from zoo.errors import ZooError
+from zoo.evaluation import audit
 from zoo.evaluation.scoring import score
 from zoo.export import saving
 from zoo.plugins import components
+from zoo.plugins.kind import content_of
 from zoo.plugins.task import Evaluation, Task
 from zoo.runtime.endpoint import Endpoint
 from zoo.runtime.exported import Exported
@@ -51,17 +55,32 @@ def _calibrated(job: Job, fitted: Fitted, name: str, raw: Callable[[], np.ndarra
         data, raw = replace(data, validation=data.pool), lambda: held.values[name]
     task = data.task.calibrated(raw, data, job.options.class_prior)
     if wanted := job.options.min_precision:
-        values = np.float32(task.finish(np, raw()))
+        values = np.asarray(task.finish(np, raw()), np.float32)
         return task.with_min_precision(wanted, values, data.validation.targets)
     return task
 
 
-def out_of_fold(fitted: Fitted, bundle: Exported) -> np.ndarray | None:
-    """The default endpoint's, finished as its answers are."""
+def held_out(
+    data: Data, fitted: Fitted, bundle: Exported, scored: Evaluation
+) -> tuple[Examples, HeldOut] | None:
+    """The examples to audit, with answers from models that had not seen them.
+
+    A test set that the user gave stays out of it, as nothing may be tuned to that.
+    """
     name, endpoint = next(iter(bundle.endpoints.items()))
     if fitted.out_of_fold is None or name not in fitted.out_of_fold.values:
         return None
-    return endpoint.output.finish(np, fitted.out_of_fold.values[name])
+    examples, values = data.pool, endpoint.output.finish(np, fitted.out_of_fold.values[name])
+    tested = len(scored.values) if data.has_drawn_test else 0
+    if tested:
+        examples = Examples.joined([examples, data.test])
+        values = np.concatenate([values, scored.values])
+    held = HeldOut(examples.names, examples.keys, examples.targets, values, tested)
+    if data.input.takes_files:  # their names lead to them
+        return examples, held
+    doubtful = examples[audit.ranking(endpoint.output, held)[: audit.MAX_SUSPECTS]]
+    excerpts = (data.input.preview(content_of(item)).text for item in doubtful.inputs)
+    return examples, held._replace(excerpts=dict(zip(doubtful.names, excerpts, strict=True)))
 
 
 def _endpoints(job: Job, arguments: dict[str, Any]) -> dict[str, Endpoint]:

@@ -22,7 +22,7 @@ from zoo.report.page import Report
 from zoo.training import recipe_code, strategies
 from zoo.training.checkpoints import Checkpoints
 from zoo.training.events import event_writer
-from zoo.training.exporting import export, out_of_fold
+from zoo.training.exporting import export, held_out
 from zoo.training.fitting import fit
 from zoo.training.preparing import prepare
 from zoo.training.stage import Run
@@ -68,8 +68,9 @@ def run(request: Request) -> Version:
             fitted = replace(fitted, model=cluster.local_copy(fitted.model, job.build))
             bundle, scored = export(job, fitted, draft)
 
-            report = Report(bundle, job.data, scored, progress.stages)
-            learnt = seen.record(job.data, job.parent, out_of_fold(fitted, bundle))
+            audited = held_out(job.data, fitted, bundle, scored)
+            report = Report(bundle, job.data, scored, progress.stages, audited)
+            learnt = seen.record(job.data, job.parent, audited[1] if audited else None)
             judge = partial(objection, bundle, job.data)
             version = registry.publish(name, draft, report.render, learnt, judge)
             cluster.from_chief(version.number)

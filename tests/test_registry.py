@@ -240,7 +240,7 @@ def test_a_format_from_the_future_is_refused(registry):
         publish(registry)
 
 
-@pytest.mark.parametrize("number", [1, 2])
+@pytest.mark.parametrize("number", [1, 2, 3])
 def test_a_registry_of_an_earlier_format_opens_whole(tmp_path, number):
     root = shutil.copytree(FORMAT_1.with_name(f"format-{number}"), tmp_path / "models")
     model = zoo.load("line", root)
@@ -250,6 +250,12 @@ def test_a_registry_of_an_earlier_format_opens_whole(tmp_path, number):
     assert publish(zoo.Registry(root), "line", held="it is worse").number == 3
     assert zoo.Registry(root).held_back("line@3") == "it is worse"
     assert zoo.load("line", root).version.number == 1
+
+
+def test_format_3s_twin_in_two_files_answers_and_its_out_of_fold_answers_are_audited():
+    model = zoo.load("signs", FORMAT_1.with_name("format-3"))
+    assert [each["label"] for each in model.predict([-1, 1])] == ["minus", "plus"]
+    assert zoo.audit(model)[0]["example"] == "example 4"
 
 
 class Operations(RuleBasedStateMachine):

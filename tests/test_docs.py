@@ -1,5 +1,6 @@
 """The manual's code runs, and it leaves no hook, command or link behind."""
 
+import csv
 import inspect
 import re
 import shlex
@@ -13,6 +14,7 @@ from zoo.plugins import hooks
 
 DOCS = ROOT / "docs"
 PAGES = [*ROOT.glob("*.md"), *DOCS.glob("*.md"), ROOT / "plugins" / "example" / "README.md"]
+TOPICAL = [(team, word) for team, words in samples.TOPICS.items() for word in words.split()] * 80
 HOOKS = {
     name: function
     for specs in (hooks.RecipeHooks, hooks.ObserverHooks)
@@ -32,6 +34,31 @@ def test_the_tutorials_commands_run(tmp_path):
     for line in "".join(blocks("plugins.md", "sh")).splitlines():
         run(*shlex.split(line)[1:], cwd=tmp_path, env={"ZOO_MODELS": tmp_path / "models"})
     assert zoo.Registry(tmp_path / "models").resolve("digits").metrics["test_accuracy"] > 0.9
+
+
+def test_the_way_from_an_audit_to_a_promotion_runs(tmp_path):
+    def follow(block):
+        commands = [shlex.split(line)[1:] for line in block.splitlines()]
+        return "".join(
+            run(*each, cwd=tmp_path, env={"ZOO_MODELS": "m"}).stdout for each in commands
+        )
+
+    teams = list(samples.TOPICS)
+    rows = [[f"{word} {samples.sentence(n, 3)}", team] for n, (team, word) in enumerate(TOPICAL)]
+    old, truth = rows[:360], [team for _, team in rows]
+    for row in old[::5]:
+        row[1] = teams[teams.index(row[1]) - 1]
+    samples.table(tmp_path / "tickets.csv", [("body", "team"), *old])
+    samples.table(tmp_path / "newer.csv", [("body", "team"), *rows[360:]])
+    before, after = blocks("improving.md", "sh")
+    follow(before)
+
+    for suspect in csv.DictReader((tmp_path / "suspects.csv").read_text("utf-8-sig").splitlines()):
+        place = int(suspect["example"].removeprefix("row ")) - 2
+        old[place][1] = truth[place]
+    samples.table(tmp_path / "tickets.csv", [("body", "team"), *old])
+    assert "tickets@2 is better" in follow(after)
+    assert zoo.Registry(tmp_path / "m").resolve("tickets").number == 2
 
 
 @pytest.mark.parametrize("addition", ADDITIONS, ids=range(len(ADDITIONS)))

@@ -2,6 +2,7 @@
 
 import shutil
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -154,3 +155,12 @@ def test_a_class_that_goes_untested_is_named(tmp_path):
 @pytest.mark.parametrize(("name", "tests"), [("banking77", 3080), ("clinc150", 4500)])
 def test_published_splits_are_read_whole(name, tests):
     assert len(zoo.read_texts(DATA / name).test) == tests
+
+
+def test_a_validation_set_that_was_given_is_a_fold_of_its_own(tmp_path):
+    rows = samples.customer_rows(300)
+    parts = {"train": rows[:200], "validation": rows[200:250], "test": rows[250:]}
+    for name, part in parts.items():
+        samples.records(tmp_path / f"{name}.csv", part)
+    folds = zoo.read_rows(tmp_path, target="Left").folds(5)
+    assert np.bincount(folds).tolist() == [50] * 5 and not folds[200:].any()

@@ -101,8 +101,8 @@ class Data:
     """Which columns of a table were used, so that later tables can be read the same way."""
     reading: frozenset[str] = frozenset()
     """Which of the options in `Options.reading` its reader was given."""
-    has_drawn_test: bool = False
-    """Whether the test set was drawn from the examples that were given for training."""
+    given: frozenset[str] = frozenset()
+    """The splits that came as such. The others were drawn from the examples for training."""
 
     def __post_init__(self) -> None:
         for name, examples in self.splits.items():
@@ -119,8 +119,15 @@ class Data:
         return Examples.joined([self.train, self.validation])
 
     def folds(self, count: int = 5) -> np.ndarray:
-        """The fold of each example in `pool`. They are stratified, and part no copies or groups."""
-        return groups.deal_folds(self._together, self.task.strata(self.pool.targets), count)
+        """The fold of each example in `pool`. They are stratified, and part no copies or groups.
+
+        A validation set that was given is the first fold, since it may differ as new data will.
+        """
+        strata, end = self.task.strata(self.pool.targets), len(self.train)
+        if "validation" not in self.given or count < 3:
+            return groups.deal_folds(self._together, strata, count)
+        others = 1 + groups.deal_folds(self._together[:end], strata[:end], count - 1)
+        return np.pad(others, (0, len(self.validation)))
 
     @functools.cached_property
     def _together(self) -> np.ndarray:

@@ -60,8 +60,10 @@ def held_out(version: Version) -> HeldOut | None:
         fields: dict[str, Any] = {name: arrays[name] for name in HeldOut._fields if name in arrays}
     if not fields:
         return None
-    texts = {name: json.loads(fields[name].tobytes()) for name in {"names", "excerpts"} & {*fields}}
-    return HeldOut(**fields | texts | {"names": np.array(texts["names"], object)})
+    for name in fields.keys() & {"names", "excerpts"}:
+        fields[name] = json.loads(fields[name].tobytes())
+    fields["names"] = np.array(fields["names"], object)
+    return HeldOut(**fields)
 
 
 def learnt_by(version: Version, examples: Examples, kind: Kind) -> np.ndarray:

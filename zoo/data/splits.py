@@ -69,7 +69,7 @@ def divide(
         test,
         notes,
         found.columns,
-        has_drawn_test="test" not in given,
+        given=frozenset(given),
     )
 
 

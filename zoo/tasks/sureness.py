@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 NEVER = 2.0
 """A confidence that no answer has."""
-CAUTION = 1.28
-"""The standard errors by which the held-out precision must pass: chance gives one time in ten."""
+CAUTION = 1.645
+"""The standard errors by which the held-out precision must pass: chance gives 1 time in 20."""
 _PLOTTED = 60
 
 

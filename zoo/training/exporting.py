@@ -54,10 +54,12 @@ def _calibrated(job: Job, fitted: Fitted, name: str, raw: Callable[[], np.ndarra
             raise ZooError(f"zoo_train gave no out-of-fold values for the endpoint {name}")
         data, raw = replace(data, validation=data.pool), lambda: held.values[name]
     task = data.task.calibrated(raw, data, job.options.class_prior)
-    if wanted := job.options.min_precision:
-        values = np.asarray(task.finish(np, raw()), np.float32)
-        return task.with_min_precision(wanted, values, data.validation.targets)
-    return task
+    if not (wanted := job.options.min_precision):
+        return task
+    # A validation set that was given stands for the inputs to come better than the folds do.
+    rows = slice(-len(job.data.validation) if "validation" in data.given else 0, None)
+    values = np.asarray(task.finish(np, raw()[rows]), np.float32)
+    return task.with_min_precision(wanted, values, data.validation.targets[rows])
 
 
 def held_out(
@@ -71,7 +73,7 @@ def held_out(
     if fitted.out_of_fold is None or name not in fitted.out_of_fold.values:
         return None
     examples, values = data.pool, endpoint.output.finish(np, fitted.out_of_fold.values[name])
-    tested = len(scored.values) if data.has_drawn_test else 0
+    tested = 0 if "test" in data.given else len(scored.values)
     if tested:
         examples = Examples.joined([examples, data.test])
         values = np.concatenate([values, scored.values])

@@ -21,7 +21,7 @@ class Targets:
 
     @classmethod
     def of(cls, data: zoo.Data) -> "Targets":
-        folds = data.folds(5 if len(data.pool) < PLENTY else 3)
+        folds = data.folds((5 if len(data.pool) < PLENTY else 3) + ("validation" in data.given))
         return cls(data.task.membership(data.pool.targets), data.task.exclusive, folds)
 
     def __len__(self) -> int:

@@ -1,7 +1,8 @@
 // The list of models, and the bench on which one is tried.
 import { present } from "./answers.js";
-import { brief, element, percent } from "./elements.js";
+import { element } from "./elements.js";
 import { controls } from "./inputs.js";
+import { headline, metricTitle, metricValue } from "./metrics.js";
 
 const $ = (id) => document.getElementById(id);
 const IMPORTED = { takes: { widget: {} }, gives: { display: {} } };
@@ -28,10 +29,6 @@ function curl(path, { json, files }) {
   const body = json ? ["-H 'Content-Type: application/json'", `-d ${quoted(JSON.stringify(json))}`] : files.map(upload);
   const key = $("key").value ? ['-H "Authorization: Bearer $ZOO_API_KEY"'] : [];
   return ["curl", quoted(new URL(path, location).href), ...key, ...body].join(" ");
-}
-
-function figure([name, value]) {
-  return [name.replace(/^test_/, "").replaceAll("_", " "), /accuracy$/.test(name) ? percent(value) : brief(value)];
 }
 
 function showEndpoint(model, version) {
@@ -75,10 +72,10 @@ function showVersions({ versions }) {
       String(version),
       aliases.join(", "),
       created?.slice(0, 16).replace("T", " ") ?? "",
-      ...metrics.map((name) => (own?.[name] == null ? "" : figure([name, own[name]])[1])),
+      ...metrics.map((name) => metricValue(name, own?.[name])),
       error ?? "",
     ]));
-  const titles = ["version", "aliases", "created (UTC)", ...metrics.map((name) => figure([name, 0])[0]), ""];
+  const titles = ["version", "aliases", "created (UTC)", ...metrics.map(metricTitle), ""];
   $("versions").replaceChildren(row("th", titles), ...rows);
 }
 
@@ -86,9 +83,8 @@ function show() {
   const model = models.find(({ name }) => `#${name}` === location.hash) ?? models[0];
   const links = models.map((each) => {
     const shown = each.versions.find(({ version }) => version === each.default);
-    const headline = Object.entries(shown?.metrics ?? {}).slice(0, 1).flatMap(figure).join(" ");
     const properties = { href: `#${each.name}`, ariaCurrent: each === model ? "page" : null };
-    return element("li", {}, element("a", properties, each.name, element("small", {}, headline)));
+    return element("li", {}, element("a", properties, each.name, element("small", {}, headline(shown?.metrics ?? {}))));
   });
   const hadFocus = $("models").contains(document.activeElement);
   $("models").replaceChildren(...links);

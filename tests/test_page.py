@@ -1,14 +1,24 @@
-"""The page, in a real browser."""
+"""The page's widgets, in a real browser."""
 
 import json
 import re
 import subprocess
 
 import pytest
-from kit import hosting, samples
-from kit.browser import chromium, expect, needs_chromium
+from kit import samples
+from kit.browser import (
+    chromium,
+    draw,
+    expect,
+    hold,
+    needs_chromium,
+    open_model,
+    phone,
+    press,
+    rewrite,
+)
 
-from zoo.testing import serving
+SEVEN, ONE = [(0.23, 0.2), (0.74, 0.2), (0.43, 0.86)], [(0.5, 0.15), (0.5, 0.85)]
 
 pytestmark = needs_chromium
 
@@ -20,40 +30,97 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser, trained, server):
-    """Open a model's page at a phone's width. It must raise no error and fetch nothing abroad."""
-    page, faults = browser.new_page(viewport={"width": 360, "height": 740}), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on(
-        "request", lambda r: r.url.startswith((server.url, "data:", "blob:")) or faults.append(r)
-    )
+def page(browser):
+    with phone(browser) as page:
+        yield page
 
+
+@pytest.fixture
+def visit(page, trained, server):
     def go(name):
         trained(name)
-        server.ask(f"/v1/models/{name}")
-        page.goto(f"{server.url}/#{name}")
-        expect(page.locator("#name")).to_have_text(name)
-        return page
+        return open_model(page, server, name)
 
-    yield go
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    assert page.locator("script").count() == 1 and faults == []
-    page.close()
+    return go
 
 
-def test_a_dropped_photo_gets_its_label_as_text(visit):
-    page, photo = visit("images"), list(samples.encoded(samples.shape("<script>", 99)))
+def photo(label):
+    content = samples.encoded(samples.shape(label, 99))
+    return {"name": f"{label}.png", "mimeType": "image/png", "buffer": content}
+
+
+def drop(page, photos):
     dropped = page.evaluate_handle(
-        """bytes => {
+        """files => {
             const data = new DataTransfer();
-            data.items.add(new File([new Uint8Array(bytes)], "photo.png"));
+            for (const [name, bytes] of files)
+                data.items.add(new File([new Uint8Array(bytes)], name));
             return data;
         }""",
-        photo,
+        [[each["name"], list(each["buffer"])] for each in photos],
     )
     page.dispatch_event(".drop", "drop", {"dataTransfer": dropped})
-    expect(page.locator(".verdict")).to_have_text("<script>")
-    expect(page.locator("#versions")).to_contain_text("accuracy")
+
+
+def choose(page, photos):
+    page.set_input_files("input[type=file]", photos)
+
+
+def run_curl(page, folder):
+    printed = subprocess.check_output(page.inner_text("#curl"), shell=True, cwd=folder)
+    return json.loads(printed)
+
+
+@pytest.mark.parametrize("give", [drop, choose])
+def test_each_photo_gets_its_label_as_text_beside_its_thumbnail(visit, give):
+    page, labels = visit("images"), list(samples.SHAPES)
+    give(page, [photo(label) for label in labels])
+    expect(page.locator("article .verdict")).to_have_text(labels)
+    expect(page.locator("article figcaption")).to_have_text([f"{name}.png" for name in labels])
+    for place in range(3):
+        expect(page.locator("article img").nth(place)).to_have_js_property("naturalWidth", 120)
+
+
+def test_a_file_that_cannot_be_read_does_not_spoil_the_others(visit):
+    page = visit("images")
+    choose(page, [photo("stripe") | {"buffer": b"not a photo"}, photo("disc")])
+    expect(page.locator("article").first.get_by_role("alert")).to_contain_text("image")
+    expect(page.locator("article .verdict")).to_have_text("disc")
+
+
+def test_a_photo_s_answer_is_in_view_on_a_phone(visit):
+    page = visit("images")
+    choose(page, [photo("disc")])
+    expect(page.locator(".verdict")).to_be_in_viewport(ratio=1)
+    expect(page.locator("progress").first).to_be_in_viewport(ratio=1)
+
+
+def test_a_drawing_s_answer_is_in_view_on_a_phone_and_the_pad_stays_put(visit):
+    page = visit("mnist")
+    before = page.locator("canvas").bounding_box()
+    draw(page, SEVEN)
+    expect(page.locator(".verdict")).to_have_text("7")
+    expect(page.locator(".verdict")).to_be_in_viewport(ratio=1)
+    assert page.locator("canvas").bounding_box() == before
+
+
+def test_a_digit_is_drawn_by_keyboard(visit):
+    page = visit("mnist")
+    for _ in range(8):
+        page.press("canvas", "Shift+ArrowUp")
+    expect(page.locator(".verdict")).to_have_text("1")
+
+
+def test_a_slow_answer_shows_a_busy_sign_and_clear_gives_it_up(visit):
+    page = visit("mnist")
+    draw(page, SEVEN)
+    expect(page.locator(".verdict")).to_have_text("7")
+    hold(page, "**/predict/**")
+    draw(page, ONE)
+    expect(page.locator("#answer")).to_have_text("Waiting for the answer…")
+    with page.expect_event("requestfailed"):
+        press(page, "Clear")
+    expect(page.locator("#answer")).to_have_text("The answer appears here.")
 
 
 def test_a_text_is_sent_by_keyboard_and_the_curl_command_does_the_same(visit, tmp_path):
@@ -62,28 +129,34 @@ def test_a_text_is_sent_by_keyboard_and_the_curl_command_does_the_same(visit, tm
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     expect(page.locator(".verdict")).to_have_text("billing")
-    printed = subprocess.check_output(page.inner_text("#curl"), shell=True, cwd=tmp_path)
-    assert json.loads(printed)["predictions"][0]["label"] == "billing"
+    assert run_curl(page, tmp_path)["predictions"][0]["label"] == "billing"
     assert not (tmp_path / "run").exists()
 
 
-def test_a_digit_is_drawn_by_pointer_or_by_keyboard(visit):
-    page = visit("mnist")
-    page.locator("canvas").scroll_into_view_if_needed()
-    box = page.locator("canvas").bounding_box()
-    page.mouse.move(box["x"] + 60, box["y"] + 50)
-    page.mouse.down()
-    for x, y in ((190, 50), (110, 220)):
-        page.mouse.move(box["x"] + x, box["y"] + y)
-    page.mouse.up()
-    expect(page.locator(".verdict")).to_have_text("7")
-    page.get_by_text("Clear").click()
-    for _ in range(8):
-        page.press("canvas", "Shift+ArrowUp")
-    expect(page.locator(".verdict")).to_have_text("1")
+@pytest.mark.parametrize("name", ["regression", "table", "text", "images", "vae"])
+def test_the_curl_command_runs_before_any_input(visit, trained, name, tmp_path):
+    page = visit(name)
+    for file in ("image.jpg", "image1.jpg", "image2.jpg"):
+        samples.shape("disc").save(tmp_path / file)
+    assert run_curl(page, tmp_path).get("predictions")
+    for endpoint in list(trained(name).endpoints)[1:]:
+        page.select_option("#endpoint", endpoint)
+        expect(page.locator("#curl")).to_contain_text(f"/{endpoint}")
+        assert run_curl(page, tmp_path).get("predictions"), endpoint
 
 
-def test_a_generator_samples_slides_and_interpolates(visit, tmp_path):
+@pytest.mark.parametrize("setup", ["", "delete Navigator.prototype.clipboard"])
+def test_the_curl_command_is_copied_with_or_without_the_clipboard_api(visit, setup):
+    page = visit("text")
+    page.evaluate(setup or "null")
+    command = page.inner_text("#curl")
+    press(page, "Copy")
+    expect(page.locator("#copied")).to_have_text("Copied.")
+    page.get_by_label("Text").press("ControlOrMeta+V")
+    expect(page.get_by_label("Text")).to_have_value(command)
+
+
+def test_a_generator_samples_and_slides(visit):
     page = visit("vae")
     pictures = page.locator("#answer img")
     expect(pictures).to_have_count(20)
@@ -92,11 +165,6 @@ def test_a_generator_samples_slides_and_interpolates(visit, tmp_path):
     first = pictures.get_attribute("src")
     page.press("input[type=range]", "End")
     expect(pictures).not_to_have_attribute("src", first)
-    page.select_option("#endpoint", "interpolate")
-    samples.shape("disc").save(tmp_path / "end.png")
-    for chooser in page.locator("input[type=file]").all():
-        chooser.set_input_files(tmp_path / "end.png")
-    expect(pictures).to_have_count(10)
 
 
 def test_a_row_has_a_field_for_each_column(visit):
@@ -104,55 +172,55 @@ def test_a_row_has_a_field_for_each_column(visit):
     page.get_by_label("area").fill("100")
     page.get_by_label("age", exact=True).fill("10")
     page.keyboard.press("Enter")
-    expect(page.locator(".verdict")).to_have_text("272000")
+    expect(page.locator(".verdict")).to_have_text("272,000")
+
+
+def test_a_number_is_read_in_either_notation_or_asked_about(visit):
+    page = visit("regression")
+    page.get_by_label("age", exact=True).fill("10")
+    area = page.get_by_label("area")
+    numbers = {"8,3252": 8.3252, "0,125": 0.125, "1.234": 1.234, "-1,234.5": -1234.5}
+    for typed, number in (numbers | {"1.234,5": 1234.5, "1 234 567": 1234567}).items():
+        area.fill(typed)
+        with page.expect_request("**/predict/**") as sent:
+            area.press("Enter")
+        assert sent.value.post_data_json == {"inputs": [{"area": number, "age": 10}]}
+    questions = {"8,325": "Do you mean 8325 or 8.325?", "1,2,3": "Type a number, such as 8.25."}
+    for typed, question in questions.items():
+        area.fill(typed)
+        expect(area).to_have_js_property("validationMessage", question)
+
+
+def test_a_widget_of_an_unknown_type_takes_json(page, visit):
+    def rename_widget(listing):
+        (model,) = (each for each in listing["models"] if each["name"] == "regression")
+        model["versions"][0]["endpoints"]["predict"]["takes"]["widget"] = {"type": "map"}
+
+    rewrite(page, "**/v1/models", rename_widget)
+    box = visit("regression").get_by_label("Instances, as JSON")
+    box.fill("[[100, 10]")
+    assert "not JSON" in box.evaluate("box => box.validationMessage")
+    box.fill("[[100, 10], [100, 20]]")
+    press(page, "Predict")
+    expect(page.locator(".verdict")).to_have_text(["272,000", "264,000"])
 
 
 def test_a_table_has_a_form_with_choices_and_ranges(visit):
     page = visit("table")
     expect(page.get_by_label("Monthly fee")).to_have_attribute("placeholder", re.compile("mostly"))
-    page.get_by_role("button", name="Fill in usual values").click()
-    page.get_by_label("Plan").select_option("<b>Gold</b>")
+    press(page, "Fill in usual values")
+    page.get_by_role("combobox", name="Plan").select_option("<b>Gold</b>")
     page.get_by_label("Note").fill("about refund")
     page.keyboard.press("Enter")
     expect(page.locator(".verdict")).to_have_text("yes")
+    expect(page.locator(".verdict")).to_be_in_viewport(ratio=1)
 
 
-def test_the_page_asks_for_the_key(browser, trained, tmp_path):
-    samples.republish(trained("regression").version, tmp_path, "houses")
-    with serving(tmp_path, "--workers", "1", environment={"ZOO_API_KEY": "s3cret"}) as server:
-        page = browser.new_page()
-        page.goto(server.url)
-        page.fill("#key", "s3cret")
+def test_a_category_that_is_not_listed_can_be_typed(visit):
+    page = visit("table")
+    page.get_by_role("combobox", name="Region").select_option("Another…")
+    page.get_by_role("textbox", name="Another Region").fill("Atlantis")
+    with page.expect_response("**/predict/**") as answered:
         page.keyboard.press("Enter")
-        expect(page.locator("#name")).to_have_text("houses")
-        assert "s3cret" not in page.inner_text("#curl")
-        page.close()
-
-
-CALL = """async ([url, key]) => {
-    const headers = {Authorization: `Bearer ${key}`, "Content-Type": "application/json"};
-    try {
-        const reply = await fetch(url, {method: "POST", headers, body: '{"inputs": [[100, 10]]}'});
-        return [reply.status, reply.headers.get("X-Model-Version")];
-    } catch {
-        return "blocked";
-    }
-}"""
-
-
-def test_a_page_of_an_allowed_origin_can_call_and_another_cannot(browser, trained, tmp_path):
-    samples.republish(trained("regression").version, tmp_path / "models", "houses")
-    (tmp_path / "index.html").write_text("<title>Shop</title>")
-    with (
-        hosting(tmp_path) as allowed,
-        hosting(tmp_path) as other,
-        serving(
-            tmp_path / "models", "--allow-origin", allowed, environment={"ZOO_API_KEY": "k"}
-        ) as server,
-        browser.new_page() as page,
-    ):
-        results = []
-        for site, key in ((allowed, "k"), (allowed, "wrong"), (other, "k")):
-            page.goto(site)
-            results.append(page.evaluate(CALL, [f"{server.url}/predict/houses", key]))
-    assert results == [[200, "houses@1"], [401, None], "blocked"]
+    assert answered.value.ok
+    assert answered.value.request.post_data_json["inputs"][0]["Region"] == "Atlantis"

@@ -1,7 +1,13 @@
 """The page and its server: versions that change, the key, and failures on the way."""
 
+import re
+
 import pytest
-from kit.browser import chromium, expect, needs_chromium, open_model, phone, rewrite
+from kit import hosting, samples
+from kit.browser import chromium, expect, needs_chromium, open_model, phone, press, rewrite
+
+import zoo
+from zoo.testing import serving
 
 pytestmark = needs_chromium
 
@@ -16,6 +22,34 @@ def browser():
 def page(browser):
     with phone(browser) as page:
         yield page
+
+
+@pytest.fixture
+def registry(trained, tmp_path):
+    """Two versions of `houses`."""
+    for _ in range(2):
+        samples.republish(trained("regression").version, tmp_path / "models", "houses")
+    return zoo.Registry(tmp_path / "models")
+
+
+def predict(page):
+    page.get_by_label("area").fill("100")
+    page.get_by_label("age", exact=True).fill("10")
+    page.keyboard.press("Enter")
+
+
+def expect_price(page):
+    expect(page.locator(".verdict")).to_have_text("272,000")
+
+
+def test_another_version_answers_the_same_input(page, registry):
+    with serving(registry.root, "--workers", "1") as server:
+        predict(open_model(page, server, "houses"))
+        expect_price(page)
+        with page.expect_response("**/predict/houses@1") as answered:
+            page.select_option("#version", "1")
+        assert answered.value.json()["predictions"][0]["value"] == pytest.approx(272_000, abs=5)
+        expect(page.get_by_label("area")).to_have_value("100")
 
 
 def test_metrics_are_written_as_people_say_them(page, server):
@@ -38,5 +72,83 @@ def test_metrics_are_written_as_people_say_them(page, server):
     rewrite(page, "**/v1/models", set_metrics)
     open_model(page, server, "regression")
     expect(page.locator("[aria-current] small")).to_have_text("off by 37,952")
-    assert page.locator("#versions th").all_inner_texts()[3:-1] == list(titles)
-    assert page.locator("#versions td").all_inner_texts()[3:-1] == list(cells)
+    assert page.locator("#versions th").all_inner_texts()[2:-1] == list(titles)
+    assert page.locator("#versions td").all_inner_texts()[2:-1] == list(cells)
+
+
+def bad_gateway(route):
+    route.fulfill(status=502, content_type="text/html", body="<h1>Bad Gateway</h1>")
+
+
+def test_a_proxy_s_error_is_reported_and_can_be_tried_again(page, server):
+    page.route("**/predict/**", bad_gateway, times=1)
+    predict(open_model(page, server, "regression"))
+    expect(page.get_by_role("alert")).to_have_text(re.compile("proxy.*HTTP 502"))
+    press(page, "Try again")
+    expect_price(page)
+
+
+@pytest.fixture(scope="module")
+def locked(trained, tmp_path_factory):
+    """A server whose key is `s3cret`."""
+    folder = tmp_path_factory.mktemp("locked")
+    samples.republish(trained("regression").version, folder, "houses")
+    with serving(folder, "--workers", "1", environment={"ZOO_API_KEY": "s3cret"}) as server:
+        yield server
+
+
+def enter_key(page, key):
+    page.fill("#key", key)
+    page.keyboard.press("Enter")
+
+
+def test_the_page_asks_for_the_key_and_blames_it_only_when_it_is_wrong(page, locked):
+    page.goto(locked.url)
+    enter_key(page, "wrong ✗")
+    expect(page.locator("#trouble")).to_have_text("That is not the key.")
+    page.route("**/v1/models", bad_gateway, times=1)
+    enter_key(page, "s3cret")
+    expect(page.locator("#trouble")).to_contain_text("HTTP 502")
+    enter_key(page, "s3cret")
+    expect(page.locator("#curl")).to_contain_text("$ZOO_API_KEY")
+    expect(page.locator("#trouble")).to_be_empty()
+    assert "s3cret" not in page.inner_text("#curl")
+
+
+def test_an_input_that_was_refused_is_sent_again_with_the_key(page, locked):
+    listing = locked.ask("/v1/models", headers={"X-API-Key": "s3cret"}).json
+    page.route("**/v1/models", lambda route: route.fulfill(json=listing), times=1)
+    page.goto(locked.url)  # as if the server had no key until now
+    predict(page)
+    expect(page.locator("#answer")).to_contain_text("API key")
+    enter_key(page, "s3cret")
+    expect_price(page)
+
+
+CALL = """async ([url, key]) => {
+    const headers = {Authorization: `Bearer ${key}`, "Content-Type": "application/json"};
+    try {
+        const reply = await fetch(url, {method: "POST", headers, body: '{"inputs": [[100, 10]]}'});
+        return [reply.status, reply.headers.get("X-Model-Version")];
+    } catch {
+        return "blocked";
+    }
+}"""
+
+
+def test_a_page_of_an_allowed_origin_can_call_and_another_cannot(browser, trained, tmp_path):
+    samples.republish(trained("regression").version, tmp_path / "models", "houses")
+    (tmp_path / "index.html").write_text("<title>Shop</title>")
+    with (
+        hosting(tmp_path) as allowed,
+        hosting(tmp_path) as other,
+        serving(
+            tmp_path / "models", "--allow-origin", allowed, environment={"ZOO_API_KEY": "k"}
+        ) as server,
+        browser.new_page() as page,
+    ):
+        results = []
+        for site, key in ((allowed, "k"), (allowed, "wrong"), (other, "k")):
+            page.goto(site)
+            results.append(page.evaluate(CALL, [f"{server.url}/predict/houses", key]))
+    assert results == [[200, "houses@1"], [401, None], "blocked"]

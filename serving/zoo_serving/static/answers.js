@@ -1,33 +1,38 @@
-// How each type of display shows predictions.
-import { brief, element, percent } from "./elements.js";
+// The answer to one request, from its busy sign to its predictions or its error.
+import { ask, Refusal } from "./api.js";
+import { present } from "./displays.js";
+import { busySign, button, element, errorMessage } from "./elements.js";
+import { thumbnail } from "./uploads.js";
 
-function probabilities([prediction], { verdict }) {
-  const labels = [prediction[verdict]].flat();
-  const ranked = Object.entries(prediction.probabilities).sort((a, b) => b[1] - a[1]);
-  const likeliest = ranked.filter(([name], place) => place < 6 || labels.includes(name));
-  const bars = likeliest.map(([name, value]) =>
-    element("div", { className: "bar" },
-      element("span", {}, name),
-      element("progress", { value, ariaLabel: name }),
-      element("span", {}, percent(value))));
-  return [element("p", { className: "verdict" }, labels.join(", ") || "no label"), ...bars];
+// Fill `place` with the nodes that `load` gives.
+async function fill(place, busyText, load) {
+  if (place.contains(document.activeElement)) place.focus({ preventScroll: true }); // its button is about to go
+  place.replaceChildren(busySign(busyText));
+  try {
+    place.replaceChildren(...(await load()));
+  } catch (error) {
+    place.replaceChildren(errorMessage(error.message));
+    const mayPass = !(error instanceof Refusal) || error.status >= 500;
+    if (mayPass) place.append(button("Try again", () => fill(place, busyText, load)));
+  }
 }
 
-function number([{ value }], { name }) {
-  return [element("p", { className: "faint" }, name), element("p", { className: "verdict" }, brief(value))];
+function answer(target, request, signal) {
+  const node = element("div", { className: "answer", tabIndex: -1 });
+  const done = fill(node, "Waiting for the answer…", async () => {
+    const { predictions } = await ask(`predict/${target.path}`, request, signal);
+    return present(target.display, predictions);
+  });
+  return { node, done };
 }
 
-function pictures(predictions) {
-  const images = predictions.map(({ image }, place) =>
-    element("img", { src: `data:image/png;base64,${image.b64}`, alt: `picture ${place + 1}` }));
-  return [element("div", { className: "pictures" }, ...images)];
-}
-
-function json(predictions) {
-  const rounded = (_, value) => (typeof value === "number" ? Number(brief(value)) : value);
-  return [element("pre", { tabIndex: 0 }, JSON.stringify(predictions, rounded).replaceAll(",", ", "))];
-}
-
-export function present(display, predictions) {
-  return ({ probabilities, number, pictures }[display.type] ?? json)(predictions, display);
+// Gives each answer's `node`, and a promise that it is `done`.
+// The files of a batch go one by one, so that one which cannot be read does not spoil the others.
+export function requestAnswers(target, request, signal) {
+  if (!request.isBatch) return [answer(target, request, signal)];
+  return request.files.map((file) => {
+    const { node, done } = answer(target, { files: [file] }, signal);
+    const figure = element("figure", {}, thumbnail(file), element("figcaption", { title: file.name }, file.name));
+    return { node: element("article", {}, figure, node), done };
+  });
 }

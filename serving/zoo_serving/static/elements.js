@@ -5,5 +5,8 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
-export const percent = (share) => `${(100 * share).toFixed(1)}%`;
-export const brief = (number) => String(Number(number.toPrecision(5)));
+export const $ = (id) => document.getElementById(id);
+export const button = (text, onclick) => element("button", { type: "button", onclick }, text);
+export const note = (...children) => element("p", { className: "faint" }, ...children);
+export const busySign = (text) => element("p", { className: "busy", role: "status" }, text);
+export const errorMessage = (text) => element("p", { className: "error", role: "alert" }, text);

@@ -3,8 +3,8 @@
 import re
 
 import pytest
-from kit import hosting, samples
-from kit.browser import chromium, expect, needs_chromium, open_model, phone, press, rewrite
+from kit import eventually, hosting, samples
+from kit.browser import POLL_MS, chromium, expect, needs_chromium, open_model, phone, press, rewrite
 
 import zoo
 from zoo.testing import serving
@@ -52,6 +52,32 @@ def test_another_version_answers_the_same_input(page, registry):
         expect(page.get_by_label("area")).to_have_value("100")
 
 
+def test_an_open_page_follows_a_canary_a_promotion_and_a_rollback(page, registry):
+    def expect_versions(labels, selected):
+        def has_caught_up():
+            page.clock.fast_forward(POLL_MS)
+            return page.locator("#version option").all_inner_texts() == labels
+
+        eventually(has_caught_up, 20)
+        expect(page.locator("#version")).to_have_value(selected)
+
+    page.clock.install()
+    with serving(registry.root, "--workers", "1") as server:
+        open_model(page, server, "houses").get_by_label("area").fill("100")
+        expect_versions(["2 · default", "1"], "2")
+        registry.promote("houses@1")
+        registry.promote("houses@2", share=0.1)
+        expect_versions(["2 · canary 10%", "1 · production 90%"], "1")
+        registry.promote("houses@2")
+        expect_versions(["2 · production", "1"], "2")
+        expect(page.get_by_label("area")).to_be_focused()
+        page.select_option("#version", "2")
+        registry.roll_back("houses")
+        expect_versions(["2 · held back", "1 · production"], "2")
+        expect(page.locator("#warning")).to_contain_text("held back: it was rolled back")
+        expect(page.locator("#versions")).to_contain_text("it was rolled back")
+
+
 def test_metrics_are_written_as_people_say_them(page, server):
     figures = {
         "test_mse": (3178000000.2, "MSE", "3,178,000,000"),
@@ -74,6 +100,16 @@ def test_metrics_are_written_as_people_say_them(page, server):
     expect(page.locator("[aria-current] small")).to_have_text("off by 37,952")
     assert page.locator("#versions th").all_inner_texts()[2:-1] == list(titles)
     assert page.locator("#versions td").all_inner_texts()[2:-1] == list(cells)
+
+
+def test_a_server_that_has_stopped_is_reported(page, registry):
+    page.clock.install()
+    with serving(registry.root, "--workers", "1") as server:
+        open_model(page, server, "houses")
+    predict(page)
+    expect(page.locator("#answer")).to_contain_text("The server cannot be reached")
+    page.clock.fast_forward(POLL_MS)
+    expect(page.locator("#trouble")).to_contain_text("The server cannot be reached")
 
 
 def bad_gateway(route):

@@ -6,6 +6,7 @@ import { $, element } from "./elements.js";
 import { headline } from "./metrics.js";
 import { versionOption, versionRows, versionWarning } from "./versions.js";
 
+const POLL_MS = 5000;
 const NO_MODELS = "There are no models yet. Try: zoo train mnist --data sample";
 const IMPORTED = { takes: { widget: {} }, gives: { display: {} } };
 
@@ -81,6 +82,11 @@ async function refresh() {
   }
 }
 
+async function poll() {
+  if (!document.hidden && $("unlock").hidden) await refresh();
+  setTimeout(poll, POLL_MS);
+}
+
 function lock() {
   if (!$("unlock").hidden) return;
   $("unlock").hidden = false;
@@ -98,6 +104,9 @@ $("version").onchange = () => choose({ version: Number($("version").value) });
 $("endpoint").onchange = () => choose({ endpoint: $("endpoint").value });
 $("unlock").onsubmit = unlock;
 $("copy").onclick = copyCurl;
+document.onvisibilitychange = () => {
+  if (!document.hidden) refresh();
+};
 addEventListener("locked", lock);
 addEventListener("hashchange", show);
-refresh();
+poll();

@@ -1,5 +1,6 @@
 """The page and its server: versions that change, the key, and failures on the way."""
 
+import json
 import re
 
 import pytest
@@ -159,6 +160,14 @@ def test_an_input_that_was_refused_is_sent_again_with_the_key(page, locked):
     expect(page.locator("#answer")).to_contain_text("API key")
     enter_key(page, "s3cret")
     expect_price(page)
+
+
+def test_the_openapi_link_leads_to_the_document_after_unlocking(page, locked):
+    page.goto(locked.url)
+    enter_key(page, "s3cret")
+    with page.context.expect_page() as opened:
+        page.get_by_role("link", name="OpenAPI").click()
+    assert "/predict/houses" in json.loads(opened.value.inner_text("pre"))["paths"]
 
 
 CALL = """async ([url, key]) => {

@@ -68,6 +68,16 @@ function choose(choice) {
   show();
 }
 
+// A link cannot send the key, so behind one it leads to a copy of the document.
+async function linkOpenApi() {
+  if (hasKey()) {
+    const text = JSON.stringify(await ask("openapi.json"), null, 2);
+    URL.revokeObjectURL($("openapi").href);
+    $("openapi").href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
+  }
+  $("openapi").hidden = false;
+}
+
 async function refresh() {
   try {
     const listed = (await ask("v1/models")).models;
@@ -76,6 +86,7 @@ async function refresh() {
     const hasChanged = JSON.stringify(listed) !== JSON.stringify(models);
     models = listed;
     if (hasChanged) show();
+    if (hasChanged || $("openapi").hidden) await linkOpenApi();
   } catch (error) {
     if (error.status === 401) $("trouble").textContent = hasKey() ? "That is not the key." : "";
     else $("trouble").textContent = error.message;
@@ -90,6 +101,7 @@ async function poll() {
 function lock() {
   if (!$("unlock").hidden) return;
   $("unlock").hidden = false;
+  $("openapi").hidden = true;
   $("key").focus();
 }
 

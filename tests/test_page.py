@@ -167,6 +167,35 @@ def test_a_generator_samples_and_slides(visit):
     expect(pictures).not_to_have_attribute("src", first)
 
 
+def test_a_drawing_is_reconstructed_and_kept_for_the_next_endpoint(visit):
+    page = visit("vae")
+    pictures = page.locator("#answer img")
+    page.select_option("#endpoint", "reconstruct")
+    draw(page, SEVEN)
+    expect(pictures).to_have_count(1)
+    drawn = page.locator("canvas").evaluate("pad => pad.toDataURL()")
+    page.select_option("#endpoint", "encode")
+    expect(page.locator("#answer")).to_contain_text("latent: 32 numbers")
+    page.select_option("#endpoint", "interpolate")
+    assert page.locator("canvas").first.evaluate("pad => pad.toDataURL()") == drawn
+    draw(page, ONE, pad=1)
+    expect(pictures).to_have_count(10)
+    expect(pictures.first).to_be_in_viewport(ratio=1)
+
+
+def test_a_version_that_recorded_no_pads_interpolates_between_files(page, visit):
+    def forget_pads(listing):
+        (model,) = (each for each in listing["models"] if each["name"] == "vae")
+        del model["versions"][0]["endpoints"]["interpolate"]["takes"]["widget"]["drawing"]
+
+    rewrite(page, "**/v1/models", forget_pads)
+    visit("vae").select_option("#endpoint", "interpolate")
+    for end in ("The first image", "The last image"):
+        page.get_by_role("group", name=end).locator("input").set_input_files([photo("disc")])
+    expect(page.locator("#answer img")).to_have_count(10)
+    expect(page.locator("canvas")).to_have_count(0)
+
+
 def test_a_row_has_a_field_for_each_column(visit):
     page = visit("regression")
     page.get_by_label("area").fill("100")

@@ -76,11 +76,12 @@ export function drawing({ hint, accept }, draft, send) {
   return { nodes: [note(PAD_HINT), ...nodes], read };
 }
 
-export function files({ hints, accept }, draft, send) {
+export function files({ hints, accept, drawing }, draft, send) {
   const slots = hints.map((_, place) => slotOf(draft, place));
   const pickers = hints.map((hint, place) => {
+    const pad = drawing ? { hint: "Or a file", padName: hint, fileName: `drawing${place + 1}.png` } : {};
     const legend = element("legend", {}, hint);
-    const settings = { hint: "Drop it here, or choose it.", accept, multiple: false };
+    const settings = { hint: "Drop it here, or choose it.", accept, multiple: false, ...pad };
     return element("fieldset", {}, legend, picker(settings, slots[place], send));
   });
   const read = () => {
@@ -88,5 +89,5 @@ export function files({ hints, accept }, draft, send) {
     return chosen.every(Boolean) ? { files: chosen } : null;
   };
   const grid = element("div", { className: "pair" }, ...pickers);
-  return { nodes: [grid], read };
+  return { nodes: drawing ? [note(PAD_HINT), grid] : [grid], read };
 }

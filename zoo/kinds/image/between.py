@@ -84,6 +84,7 @@ class Between(Kind):
         return self.image.widget() | {
             "type": "files",
             "hints": ["The first image", "The last image"],
+            "drawing": self.digits,
         }
 
     def cost(self, item: Any) -> tuple[int, int]:

@@ -4,7 +4,12 @@ import { amount, percent } from "./numbers.js";
 
 const MAX_BARS = 6;
 
-const verdictLine = (text) => element("p", { className: "verdict" }, text);
+function verdictLine(text, sure) {
+  const line = element("div", { className: "headline" }, element("p", { className: "verdict" }, text));
+  if (sure === true) line.append(element("span", { className: "badge sure" }, "sure"));
+  if (sure === false) line.append(element("span", { className: "badge unsure" }, "not sure"));
+  return line;
+}
 
 function probabilities(predictions, { verdict }) {
   return predictions.flatMap((prediction) => {
@@ -17,7 +22,7 @@ function probabilities(predictions, { verdict }) {
       element("span", { className: "figure" }, percent(value)),
     ]);
     const chart = element("div", { className: "bars" }, ...bars);
-    return [verdictLine(labels.join(", ") || "no label"), chart];
+    return [verdictLine(labels.join(", ") || "no label", prediction.sure), chart];
   });
 }
 

@@ -2,6 +2,7 @@
 import { ask, Refusal } from "./api.js";
 import { present } from "./displays.js";
 import { busySign, button, element, errorMessage } from "./elements.js";
+import { presentExplanation } from "./explanations.js";
 import { thumbnail } from "./uploads.js";
 
 // Fill `place` with the nodes that `load` gives.
@@ -17,11 +18,28 @@ async function fill(place, busyText, load) {
   }
 }
 
+// An explanation can take seconds, so it waits to be asked for.
+function whyButton(target, request, signal) {
+  const place = element("div", { className: "explanation", tabIndex: -1 });
+  const load = async () => {
+    const { predictions } = await ask(`explain/${target.path}`, request, signal);
+    return presentExplanation(predictions[0].explanation, request.json?.inputs?.[0]);
+  };
+  const explain = async () => {
+    await fill(place, "Working out why…", load);
+    if (place === document.activeElement) place.scrollIntoView({ block: "nearest" });
+  };
+  place.append(button("Why?", explain));
+  return place;
+}
+
 function answer(target, request, signal) {
   const node = element("div", { className: "answer", tabIndex: -1 });
   const done = fill(node, "Waiting for the answer…", async () => {
     const { predictions } = await ask(`predict/${target.path}`, request, signal);
-    return present(target.display, predictions);
+    const nodes = present(target.display, predictions);
+    if (target.explains && predictions.length === 1) nodes.push(whyButton(target, request, signal));
+    return nodes;
   });
   return { node, done };
 }

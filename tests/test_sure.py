@@ -69,3 +69,9 @@ def test_every_interface_says_which_answers_are_sure(tmp_path):
 def test_a_number_has_no_precision_to_ask_for(tmp_path):
     with pytest.raises(zoo.ZooError, match="--min-precision is for answers that are right or"):
         zoo.train("regression", min_precision=0.9, models=tmp_path, quiet=True)
+
+
+def test_doubt_over_many_labels_is_less_sure_than_doubt_between_two():
+    task = zoo.Classes(tuple("abcdefghij"), sure_from=0.45)
+    values = np.float32([[0.7, 0.3] + [0] * 8, [0.73] + [0.03] * 9])
+    assert [each["sure"] for each in task.present(values)] == [True, False]

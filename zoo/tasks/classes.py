@@ -56,7 +56,8 @@ class Classes(Abstaining):
         return self.with_sure(predictions, values)
 
     def confidence(self, xp: Any, values: Any) -> Any:
-        return xp.max(values, axis=1)
+        """By the entropy. A foreign input spreads its doubt over many labels, and so gets less."""
+        return xp.exp(xp.sum(values * xp.log(values + 1e-30), axis=1))
 
     def are_right(self, values: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return values.argmax(1) == targets

@@ -33,7 +33,7 @@ class Abstaining(Task):
 
     @abstractmethod
     def confidence(self, xp: Any, values: Any) -> Any:
-        """For each row, the probability that its whole answer is right."""
+        """For each row, from 0 to 1."""
 
     @abstractmethod
     def are_right(self, values: np.ndarray, targets: np.ndarray) -> np.ndarray: ...
@@ -82,13 +82,11 @@ class Abstaining(Task):
                 f"No answer is sure: the held-out ones could not show {wanted} right at any "
                 "confidence. Lower --min-precision, or add examples."
             )
-        verdict = (
-            f"Answers are sure from a confidence of {self.sure_from:.1%}, to be {wanted} right."
-        )
+        aim = f"Sure answers are meant to be {wanted} right."
         if "test_sure_accuracy" not in metrics:
-            return f"{verdict} None in the test set is."
+            return f"{aim} In the test set none is sure."
         share, right = metrics["test_coverage"], metrics["test_sure_accuracy"]
-        return f"{verdict} In the test set {share:.1%} are, and {right:.1%} of those are right."
+        return f"{aim} In the test set {share:.1%} are sure, and {right:.1%} of those are right."
 
     def sure_section(self, scored: Evaluation) -> Section:
         _, counts, precisions = self._curve(scored.values, scored.examples.targets)

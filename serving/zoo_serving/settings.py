@@ -30,6 +30,8 @@ class Settings:
     log: bool = True
     workers: int = 1
     """How many processes share the cores."""
+    slot: int = 0
+    """Which of them this is."""
     shared: Path | None = None
     """A scratch folder that those processes have in common."""
 

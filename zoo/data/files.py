@@ -6,7 +6,6 @@ import os
 import tarfile
 import tempfile
 import unicodedata
-import weakref
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -15,6 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from zoo.errors import TooLarge, ZooError
+from zoo.storage import SharedFile
 
 MAX_FILE_BYTES = 2**30
 MAX_INFLATION = 200
@@ -102,19 +102,10 @@ def _zip_name(entry: zipfile.ZipInfo) -> str:
     return entry.filename.encode("cp437", "replace").decode(errors="backslashreplace")
 
 
-class _Spool:
-    """A tar can only be read from its start, so its files are copied to one nameless file."""
-
-    def __init__(self) -> None:
-        self.file = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as its files
-        weakref.finalize(self, self.file.close)
-
-    def read(self, offset: int, size: int) -> bytes:
-        return os.pread(self.file.fileno(), size, offset)
-
-
 def _tar(path: Path) -> Entries:
-    spool, admit = _Spool(), _Admission(path)
+    """A tar can only be read from its start, so its files are copied to one nameless file."""
+    spool = SharedFile(tempfile.TemporaryFile())  # noqa: SIM115 - it lives as long as its files
+    admit = _Admission(path)
     with tarfile.open(path) as archive:
         for entry in archive:
             if entry.isfile() and (content := archive.extractfile(entry)):

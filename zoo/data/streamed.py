@@ -1,8 +1,7 @@
 """Arrays that the loop reads a batch at a time, so that memory does not grow with the data."""
 
-import os
+import math
 import tempfile
-import weakref
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import IO, Any
@@ -11,6 +10,7 @@ import numpy as np
 
 from zoo.cache import cache_folder
 from zoo.errors import ZooError
+from zoo.storage import SharedFile
 
 
 class DiskArray:
@@ -18,8 +18,7 @@ class DiskArray:
 
     def __init__(self, file: IO[bytes], shape: tuple[int, ...], dtype: Any, key: str = "") -> None:
         self.shape, self.dtype, self.key = shape, dtype, key
-        self._file = file
-        weakref.finalize(self, file.close)
+        self._shared = SharedFile(file)
 
     @classmethod
     def scratch(
@@ -35,11 +34,11 @@ class DiskArray:
         return self.shape[0]
 
     def __getitem__(self, rows: Any) -> np.ndarray:
-        batch = np.empty((len(rows), *self.shape[1:]), self.dtype)
-        for row, target in zip(rows, batch, strict=True):
-            if os.preadv(self._file.fileno(), [target], int(row) * target.nbytes) < target.nbytes:
-                raise ZooError(f"{self._file.name} was cut short while in use: run this again")
-        return batch
+        size = math.prod(self.shape[1:]) * np.dtype(self.dtype).itemsize
+        content = bytearray().join(self._shared.read(int(row) * size, size) for row in rows)
+        if len(content) < size * len(rows):
+            raise ZooError(f"{self._shared.file.name} was cut short while in use: run this again")
+        return np.frombuffer(content, self.dtype).reshape(len(rows), *self.shape[1:])
 
     def select(self, rows: np.ndarray) -> "Computed":
         """Some of the rows, still on disk."""

@@ -4,19 +4,20 @@ There is no timer and no thread. A request that finds the model free runs at onc
 meanwhile wait, and the first of them then runs itself and the others as one batch.
 """
 
-import ctypes
 import threading
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from zoo_serving.models import libc
+
 T = TypeVar("T")
 
 Work = Callable[[Sequence[Any]], Sequence[Any]]
 """Takes the items of several requests, and gives a result for each."""
 
-_yield_core = ctypes.CDLL(None).sched_yield  # `os.sched_yield` would keep the GIL
+_yield_core = libc.function("sched_yield")  # `os.sched_yield` would keep the GIL
 
 
 @dataclass(slots=True, eq=False)

@@ -40,7 +40,7 @@ class Capacity:
         """Requests that are large, or wait for a model to load, leave half of the queue free."""
         self.bulk = Batcher()
         """Large requests take turns here, a slice at a time, and hold up no small one."""
-        self.cores = Cores(settings.shared)
+        self.cores = Cores(settings)
         self._free_bytes, self._freed = MAX_HELD_BYTES, threading.Condition()
 
     @contextmanager

@@ -1,28 +1,40 @@
 """Telling when a request has the machine to itself, and so may use every core."""
 
-import fcntl
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+
+import numpy as np
+
+from zoo_serving.settings import Settings
 
 
 class Cores:
-    """Each running prediction holds a shared lock on one file, which a crash lets go of too."""
+    """Workers share a file with a flag for each, which is set while that one is predicting."""
 
-    def __init__(self, shared: Path | None) -> None:
-        self._path = shared and shared / "cores"
+    def __init__(self, settings: Settings) -> None:
+        self._slot, self._running, self._lock = settings.slot, 0, threading.Lock()
+        self._flags: np.ndarray | None = None
+        if settings.shared:
+            with (settings.shared / "cores").open("a+b") as file:
+                file.truncate(settings.workers)
+                self._flags = np.asarray(np.memmap(file, np.uint8))
+            self._flags[self._slot] = 0  # the last worker here may have crashed with it set
 
     @contextmanager
     def claim(self) -> Iterator[bool]:
         """Give whether nothing else is running. Under a foreign server, there is no telling."""
-        if self._path is None:
-            yield False
-            return
-        with open(self._path, "ab", buffering=0) as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                idle = True
-            except BlockingIOError:
-                idle = False
-            fcntl.flock(file, fcntl.LOCK_SH)
+        idle = self._count(1)
+        try:
             yield idle
+        finally:
+            self._count(-1)
+
+    def _count(self, change: int) -> bool:
+        if self._flags is None:
+            return False
+        with self._lock:
+            was_idle = not self._flags.any()
+            self._running += change
+            self._flags[self._slot] = self._running > 0
+        return was_idle

@@ -1,10 +1,10 @@
 """Keeping a worker small. Where the C library is not glibc, its own habits stand."""
 
-import ctypes
 import gc
 import weakref
 from collections.abc import Iterable
-from contextlib import suppress
+
+from zoo_serving.models import libc
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
 
@@ -13,11 +13,10 @@ _retired: list[weakref.ref[object]] = []
 
 def tune() -> None:
     """Requests take turns, so one heap can serve them all, and keep a photo's worth at hand."""
-    with suppress(AttributeError):
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_ARENA_MAX, 1)
-        mallopt(_MMAP_THRESHOLD, 2**22)
-        mallopt(_TRIM_THRESHOLD, 2**23)
+    mallopt = libc.function("mallopt")
+    mallopt(_ARENA_MAX, 1)
+    mallopt(_MMAP_THRESHOLD, 2**22)
+    mallopt(_TRIM_THRESHOLD, 2**23)
 
 
 def retire(models: Iterable[object]) -> None:
@@ -32,5 +31,4 @@ def collect_retired() -> None:
     for reference in list(_retired):  # one that a request still uses is tried again
         if reference() is None:
             _retired.remove(reference)
-    with suppress(AttributeError):
-        ctypes.CDLL(None).malloc_trim(0)
+    libc.function("malloc_trim")(0)

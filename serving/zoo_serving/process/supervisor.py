@@ -87,14 +87,14 @@ class _Supervisor:
         """Those that finish their requests, and when their time is up."""
         self._signals: set[int] = set()
         self._has_served = False
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in (signal.SIGINT, signal.SIGTERM, *worker.RELOAD):
             signal.signal(number, lambda number, _: self._signals.add(number))
 
     def run(self) -> None:
         try:
-            while not self._signals - {signal.SIGHUP}:
+            while not self._signals - worker.RELOAD:
                 is_reloading = bool(self._signals)
-                self._signals.discard(signal.SIGHUP)
+                self._signals -= worker.RELOAD
                 for slot in range(len(self._listeners)):
                     self._keep_filled(slot)
                     self._hand_over(slot, is_reloading)
@@ -133,7 +133,8 @@ class _Supervisor:
             self._workers[slot] = self._successors.pop(slot)
 
     def _spawn(self, slot: int, warm_first: bool) -> _Worker:
-        return _Worker(self._models, self._settings, slot, self._listeners[slot], warm_first)
+        settings = replace(self._settings, slot=slot)
+        return _Worker(self._models, settings, self._listeners[slot], warm_first)
 
     def _dismiss(self, each: _Worker) -> None:
         each.process.terminate()

@@ -4,7 +4,6 @@ import gc
 import importlib
 import multiprocessing
 import os
-import resource
 import signal
 import socket
 import sys
@@ -22,6 +21,7 @@ from zoo.startup import gc_paused, tune_for_serving
 from zoo_serving.models import memory
 from zoo_serving.settings import Settings
 
+RELOAD = {signal.SIGHUP} if hasattr(signal, "SIGHUP") else set()
 BACKLOG = 4096
 SPARE_THREADS = 4
 """Beyond the queue's, to answer probes and to refuse the overflow."""
@@ -34,13 +34,12 @@ GRACE_SECONDS = 0.25
 def run(
     models: Path,
     settings: Settings,
-    slot: int,
     listener: socket.socket,
     warm_first: bool,
     accepting: Connection,
 ) -> None:
     """With `warm_first`, it takes no connection until its models are loaded."""
-    for number in (signal.SIGINT, signal.SIGHUP):  # a terminal sends them to the supervisor too
+    for number in (signal.SIGINT, *RELOAD):  # a terminal sends them to the supervisor too
         signal.signal(number, signal.SIG_IGN)
     with gc_paused():
         from zoo_serving.http.app import create_app
@@ -48,6 +47,7 @@ def run(
         from zoo_serving.process.bridge import Bridge
     gc.freeze()  # before any model is loaded, or that one could never be freed
     _tune()
+    slot = settings.slot
     app = create_app(models, **vars(settings))
     app.gate.start()
     assert settings.shared  # the supervisor's folder
@@ -68,7 +68,10 @@ def _tune() -> None:
     tune_for_serving()
     memory.tune()
     sys.setswitchinterval(SWITCH_SECONDS)
-    with suppress(ValueError, OSError):  # the usual 1,024 would let that many stalled clients win
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        # The usual limit of 1,024 open files would let that many stalled clients win.
         _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
@@ -77,7 +80,7 @@ def _pin_to_core(core: int) -> None:
     """Handing the GIL from core to core is slow."""
     confine({core})
     # A thread that is woken would interrupt the one that has the GIL, only to wait for it.
-    with suppress(OSError):
+    with suppress(AttributeError, OSError):
         os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 

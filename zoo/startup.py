@@ -43,9 +43,11 @@ def gc_paused() -> Iterator[None]:
 def tune_for_serving() -> None:
     """For a process of our own that will never train.
 
-    oneDNN speeds batches up, but on some processors it takes seconds over a single image.
+    oneDNN speeds batches up, but on some processors it takes seconds over a single image. And
+    left to itself, the first process to start TensorFlow takes all of a GPU's memory.
     """
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 
 
 @functools.cache

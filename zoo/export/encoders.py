@@ -7,7 +7,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from zoo import cache
+from zoo import cache, devices
 from zoo.console import say
 from zoo.export import signatures, twins
 from zoo.plugins.kind import Tensor, Tensors
@@ -56,6 +56,7 @@ class Converted:
             say(f"  {self.model.name} will run in TensorFlow. {conversion.failure}")
         return conversion
 
+    @devices.full_precision()
     def _convert(self) -> twins.Conversion:
         shape = [2, *(length or 8 for length in self.input.shape)]
         sample = {"inputs": np.random.default_rng(0).uniform(1, 2, shape).astype(self.input.dtype)}

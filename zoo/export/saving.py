@@ -8,7 +8,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from zoo import wire
+from zoo import devices, wire
 from zoo.console import say
 from zoo.data.examples import Data
 from zoo.errors import ZooError
@@ -29,6 +29,7 @@ Calibration = Callable[[str, Callable[[], np.ndarray]], Task]
 _EXAMPLES = 4
 
 
+@devices.full_precision()
 def export(
     model: keras.Model,
     endpoints: Mapping[str, Endpoint],

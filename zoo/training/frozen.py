@@ -10,13 +10,15 @@ import keras
 import numpy as np
 import PIL.Image
 
+from zoo import devices
 from zoo.cache import FEATURES, cache_folder, trim
 from zoo.data.examples import Examples
 from zoo.data.streamed import DiskArray
+from zoo.export import signatures
 from zoo.export.encoders import Converted
 from zoo.parallel import in_chunks
 from zoo.plugins import components
-from zoo.plugins.kind import Items, Kind, by_name
+from zoo.plugins.kind import Items, Kind, Tensors, by_name
 from zoo.storage import replacing
 
 _REMEMBERED = 2**22
@@ -33,6 +35,11 @@ class Frozen:
         # A new thread is outside the strategy's scope, where mirrored variables act as plain ones.
         with ThreadPoolExecutor(1) as outside:
             self.converted = outside.submit(Converted, model, int8).result()
+        self._network: Callable[[Tensors], Tensors] = self.converted
+        self._key = self.converted.key.encode()
+        if devices.gpus():  # LiteRT would leave them idle
+            self._network = signatures.in_numpy(self.converted.traced)
+            self._key += b"gpu"
         self._earlier: dict[tuple[Kind, int], np.ndarray] = {}
 
     def features(self, examples: Examples, kind: Kind) -> DiskArray:
@@ -82,7 +89,7 @@ class Frozen:
         return kind.features(np, self._run, by_name(kind.decode(items))["inputs"])
 
     def _run(self, batch: np.ndarray) -> np.ndarray:
-        return self.converted({"inputs": batch})["values"]
+        return self._network({"inputs": batch})["values"]
 
     def _plain(self, examples: Examples, kind: Kind) -> np.ndarray:
         features = np.empty((len(examples), *self._shape), np.float32)
@@ -105,7 +112,7 @@ class Frozen:
         shape = (count, *self._shape)
         if not (self.converted.twin and key):  # a later run could not tell that it is the same
             return DiskArray.scratch(parts, shape, np.float16)
-        name = hashlib.sha256(self.converted.key.encode() + key).hexdigest()[:32]
+        name = hashlib.sha256(self._key + key).hexdigest()[:32]
         path, size = cache_folder(FEATURES) / name, math.prod(shape) * np.dtype(np.float16).itemsize
         if not (path.exists() and path.stat().st_size == size):
             with replacing(path) as file:

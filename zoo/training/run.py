@@ -10,6 +10,7 @@ from pathlib import Path
 
 import keras
 
+from zoo import devices
 from zoo.cache import cache_root
 from zoo.console import say
 from zoo.data import seen
@@ -50,6 +51,7 @@ def run(request: Request) -> Version:
         strategies.cluster() as cluster,
     ):
         keras.utils.set_random_seed(request.options.seed)
+        say(f"Training on {devices.describe()}")
         job = prepare(recipe, request.options, request.parent)
         observers = Observers(recipe, name)
         with Checkpoints(

@@ -9,8 +9,9 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
-from zoo.errors import listing
+from zoo.errors import ZooError, listing
 
 _muting = threading.RLock()
 
@@ -50,9 +51,18 @@ def tune_for_serving() -> None:
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 
 
+def require_whole_install() -> None:
+    if find_spec("tensorflow") is None:
+        raise ZooError(
+            "this needs TensorFlow, which the small server lacks: install tf-zoo with all its "
+            "dependencies, by `pip install .` in a clone"
+        )
+
+
 @functools.cache
 def start_tensorflow() -> None:
     """Import TensorFlow with our defaults. What the user has set in the environment wins."""
+    require_whole_install()
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")

@@ -9,6 +9,7 @@ from zoo.cli import cache, judging, models, predict, recipes, serve, train
 from zoo.cli.shared import models_option
 from zoo.console import printable
 from zoo.errors import ZooError, os_errors_explained
+from zoo.startup import require_whole_install
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -23,10 +24,18 @@ for module in (serve, recipes, train, models, predict, judging, cache):
         zoo.add_command(command)
 
 
-def main() -> None:
+def _run() -> None:
     try:
         with os_errors_explained():
             zoo(prog_name="zoo")
+    except ModuleNotFoundError:
+        require_whole_install()
+        raise
+
+
+def main() -> None:
+    try:
+        _run()
     except ZooError as error:
         sys.exit(f"Error: {printable(error)}")
     finally:

@@ -14,6 +14,7 @@ from .evaluation.audit import audit as audit
 from .evaluation.head_to_head import Comparison as Comparison
 from .evaluation.head_to_head import compare as compare
 from .evaluation.new_data import evaluate as evaluate
+from .export.shipping import export_model as export_model
 from .importing import import_model as import_model
 from .kinds.image.between import Between as Between
 from .kinds.image.digit import Digit as Digit
@@ -36,6 +37,7 @@ from .plugins.occlusion import Occlusion as Occlusion
 from .plugins.options import OptimizerName as OptimizerName
 from .plugins.options import Options as Options
 from .plugins.options import ScheduleName as ScheduleName
+from .plugins.shipment import Shipment as Shipment
 from .plugins.task import Errors as Errors
 from .plugins.task import Task as Task
 from .readers import read_images as read_images

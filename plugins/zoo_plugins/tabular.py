@@ -50,11 +50,11 @@ class Ramps(keras.Layer):
 
     def call(self, numbers: tf.Tensor) -> tf.Tensor:
         x = tf.transpose(numbers)[:, :, None]
-        is_present = tf.equal(x, x)
-        x, present = tf.where(is_present, x, 0.0), tf.cast(is_present, tf.float32)
+        is_gap = tf.math.is_nan(x)
+        x, gaps = tf.where(is_gap, 0.0, x), tf.cast(is_gap, tf.float32)
         ramps = tf.clip_by_value((x - self.starts) * self.slopes, 0.0, 1.0) - self.centres
         embedded = tf.matmul(ramps, self.bends + self.trend * self.scales)
-        return present * embedded + (1 - present) * self.gap
+        return (1 - gaps) * embedded + gaps * self.gap
 
     def roughness(self) -> tf.Tensor:
         return 2 * (tf.nn.l2_loss(self.bends) + tf.nn.l2_loss(self.gap))

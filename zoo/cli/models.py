@@ -8,8 +8,10 @@ import click
 
 from zoo.cli.outcome import announce, identity
 from zoo.cli.shared import json_option, models_folder, models_option, print_json, print_table
+from zoo.console import printable
 from zoo.errors import ZooError, listing
 from zoo.registry import PRODUCTION, History, InUse, Registry, parse
+from zoo.startup import tune_for_serving
 
 
 @click.command()
@@ -154,6 +156,25 @@ def import_(folder: str, name: str, as_json: bool) -> None:
 
 @click.command()
 @click.argument("ref")
+@click.option("--format", "form", type=click.Choice(["tflite", "onnx"]), required=True)
+@click.option("-o", "--output", required=True, metavar="FOLDER", help="Where the files go.")
+@click.option("--endpoint", help="Which of the model's endpoints.  [default: its first]")
+@click.option("--force", is_flag=True, help="Replace files that the folder already has.")
+@models_option
+def export(ref: str, form: str, output: str, endpoint: str | None, force: bool) -> None:
+    """Write a version for a phone, a browser or another server."""
+    import zoo
+
+    tune_for_serving()
+    model = zoo.load(ref, models_folder())
+    path = zoo.export_model(model, form, output, endpoint=endpoint, force=force)
+    click.echo(
+        f"Wrote {model.version} as {printable(path)}. example.py beside it shows how to call it."
+    )
+
+
+@click.command()
+@click.argument("ref")
 @click.option("--force", is_flag=True, help="Even if it answers, or aliases point at it.")
 @models_option
 @json_option
@@ -170,4 +191,4 @@ def remove(ref: str, force: bool, as_json: bool) -> None:
     announce(version, [f"Removed {version}"], as_json)
 
 
-COMMANDS = [models, show, promote, import_, remove]
+COMMANDS = [models, show, promote, import_, export, remove]

@@ -138,8 +138,7 @@ def _save(model: keras.Model, prepared: Mapping[str, Prepared], folder: Path) ->
         endpoint = each.whole
         named[name] = signatures.trace_signature(endpoint.network, endpoint.input, endpoint.output)
         named.setdefault("serving_default", named[name])
-        if each.encoder is None:  # one on an encoder's twin never runs in TensorFlow
-            named[network_signature(name)] = endpoint.network
+        named[network_signature(name)] = endpoint.network
     options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     try:
         tf.saved_model.save(module, str(folder), named, options)

@@ -36,9 +36,13 @@ def convert(
             return Conversion(twin)
         return Conversion(None, "it answers differently in LiteRT")
     except Exception as error:  # the converter has no error type of its own
-        operations = sorted(set(re.findall(r"'(tf\.\w+)' op is neither", str(error))))
-        reason = f"it lacks {listing(operations)}" if operations else " ".join(str(error).split())
-        return Conversion(None, f"LiteRT cannot run it: {reason[:200]}")
+        return Conversion(None, f"LiteRT cannot run it: {reason(error)}")
+
+
+def reason(error: Exception) -> str:
+    """A converter's pages of complaint, in a line."""
+    operations = sorted(set(re.findall(r"'(tf\.\w+)' op is neither", str(error))))
+    return (f"it lacks {listing(operations)}" if operations else " ".join(str(error).split()))[:200]
 
 
 def agree(one: np.ndarray, other: np.ndarray, slack: float = 0.0) -> bool:

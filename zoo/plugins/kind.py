@@ -16,6 +16,7 @@ from zoo.keys import digest
 from zoo.plugins import schemas
 from zoo.plugins.occlusion import Occlusion, by_stretches
 from zoo.plugins.schemas import Schema
+from zoo.plugins.shipment import Shipment
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -231,6 +232,18 @@ class Kind:
     def occlusion(self, item: Any) -> Occlusion:
         """By default, stretches of the decoded row's first axis are set to zero."""
         return by_stretches(self.decode([item])[0])
+
+    # Other runtimes
+
+    def redrawn(self, xp: Any, tensors: Tensors) -> Tensors:
+        """The last step of decoding, if an exported file is to take it too."""
+        return tensors
+
+    def shipment(self) -> Shipment:
+        shapes = {name: [1, *(n or 1 for n in t.shape)] for name, t in self.tensors.items()}
+        zeros = (f'"{n}": np.zeros({shapes[n]}, "{t.dtype}")' for n, t in self.tensors.items())
+        note = "It takes these tensors, with any number of rows."
+        return Shipment(note, f"tensors = {{{', '.join(zeros)}}}")
 
     # Training data
 

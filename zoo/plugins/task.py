@@ -15,6 +15,7 @@ from zoo.plugins import schemas
 from zoo.plugins.blocks import Section, Tile
 from zoo.plugins.kind import Kind, Tensors
 from zoo.plugins.schemas import Schema
+from zoo.plugins.shipment import Shipment
 
 if TYPE_CHECKING:
     from zoo.data.examples import Data, Examples
@@ -133,6 +134,17 @@ class Task:
 
     def from_tensors(self, outputs: Tensors) -> np.ndarray:
         return np.asarray(outputs[self.tensor])
+
+    def shipment(self) -> Shipment:
+        if not self.labels:
+            return Shipment("It gives a row of values for each.", "print(values)")
+        lines = "".join(" ".join(label.splitlines()) + "\n" for label in self.labels)
+        code = (
+            'labels = Path("labels.txt").read_text("utf-8").splitlines()\n'
+            "print(json.dumps([dict(zip(labels, row)) for row in values.tolist()]))"
+        )
+        note = "It gives each label's calibrated probability, in the order of labels.txt."
+        return Shipment(note, code, {"labels.txt": lines.encode()})
 
     # Targets
 

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from zoo import portable, significance
+from zoo import portable, significance, wire
 from zoo.errors import ZooError, glimpse
 from zoo.plugins import schemas
 from zoo.plugins.blocks import Grid, Section
 from zoo.plugins.kind import objects
+from zoo.plugins.shipment import Shipment
 from zoo.plugins.task import Errors, Evaluation, Metrics, Prediction, finite
 from zoo.tasks import calibration, f1, per_label, spelling
 from zoo.tasks.sureness import Abstaining
@@ -84,6 +85,11 @@ class Labels(Abstaining):
 
     def display(self) -> dict[str, Any]:
         return {"type": "probabilities", "verdict": "labels"}
+
+    def shipment(self) -> Shipment:
+        note, code, files = super().shipment()
+        note += "\nA label is chosen where that reaches its number in thresholds.json."
+        return Shipment(note, code, {**files, "thresholds.json": wire.dumps(self.thresholds)})
 
     def to_tensors(self, values: Any, xp: Any = np) -> dict[str, Any]:
         return {"chosen": self.chosen(values), self.tensor: values} | self.sure(xp, values)

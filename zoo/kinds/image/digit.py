@@ -11,7 +11,7 @@ import PIL.ImageStat
 from zoo.kinds.image import codec
 from zoo.kinds.image.centring import centre_digits
 from zoo.kinds.image.kind import Image, is_bytes
-from zoo.plugins.kind import Items, each
+from zoo.plugins.kind import Items, Tensors, each
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,9 @@ class Digit(Image):
             return centre_digits(keras.ops, grey, self.size, self.boxed)[0]
 
         return pixels.decode(tensors[0], self.shape, self.ranges, redrawn)
+
+    def redrawn(self, xp: Any, tensors: Tensors) -> Tensors:
+        return {"inputs": centre_digits(xp, tensors["inputs"][..., 0], self.size, self.boxed)}
 
     def widget(self) -> dict[str, Any]:
         return super().widget() | {"type": "drawing", "hint": "Or drop an image."}

@@ -212,7 +212,7 @@ class Categories(Column):
         return "\N{REPLACEMENT CHARACTER}"  # one that was never seen
 
     def encode(self, strings: Strings, cell: Any) -> list[Any]:
-        return [strings.look_up(_key(strings, cell), self._places, _UNKNOWN)]
+        return [strings.look_up(_key(strings, cell), self.places, _UNKNOWN)]
 
     def read(self, cell: Any) -> Any:
         return (isinstance(cell, str) and self._as_written.get(cell)) or super().read(cell)
@@ -243,7 +243,7 @@ class Categories(Column):
     def summary(self) -> str:
         is_yes_or_no = _is_yes_or_no({_key(PYTHON, name) for name in self.names})
         detail = "yes or no" if is_yes_or_no else f"{len(self.names):,}"
-        if self._places["na"] != _GAP:
+        if self.places["na"] != _GAP:
             detail += ", NA among them"
         if self.rare >= 0.1:
             detail += f", but {self.rare:.0%} of the rows have one too rare to learn"
@@ -254,7 +254,8 @@ class Categories(Column):
         return super().widget() | {"choices": choices, "example": next(iter(choices), "")}
 
     @functools.cached_property
-    def _places(self) -> dict[str, float]:
+    def places(self) -> dict[str, float]:
+        """The index for each known cell, once it is folded."""
         places = {
             _key(PYTHON, spelling): float(place)
             for place, name in enumerate(self.names, 2)

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from zoo.data.raw import RawDataset
     from zoo.data.tables import Table
     from zoo.plugins.blocks import Section
+    from zoo.plugins.shipment import Shipment
     from zoo.plugins.task import Evaluation
     from zoo.runtime.endpoint import Endpoint
 
@@ -174,6 +175,11 @@ class TableRow(Kind):
     def occlusion(self, item: Any) -> Occlusion:
         row = dict(zip(self.column_names, self.cells(item), strict=True))
         return by_columns(row, [column.neutral for column in self.columns], self.decode)
+
+    def shipment(self) -> Shipment:
+        from zoo.kinds.table import shipping
+
+        return shipping.shipment(self)
 
     def from_table(self, table: Table) -> list[Any]:
         from zoo.kinds.table import reading  # a server has no use for it

@@ -12,6 +12,7 @@ import numpy as np
 from zoo.kinds.text import ngrams, windows
 from zoo.kinds.text.kind import Text
 from zoo.plugins.kind import Items, Kind, Tensor, each, objects, unnamed
+from zoo.plugins.shipment import Shipment
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -22,6 +23,16 @@ MAX_BYTES = 2**19
 """How much of a text is read. Each byte takes about a hundred of memory on the way."""
 _BREAK = r"<br\s*/?>"
 _BYTES_PER_TOKEN = 4
+_SHIPPING_NOTE = """\
+It takes `inputs`, [texts, windows, tokens] of ids by tokenizer.json, each plus one and padded with
+0, and any `ngrams`, their places in ngrams.bin. zoo.Tokens makes both without TensorFlow."""
+_EXAMPLE = """\
+import sys
+import zoo
+
+tokenizer, ngrams = Path("tokenizer.json").read_bytes(), Path("ngrams.bin").read_bytes()
+decoded = zoo.Tokens(tokenizer, {window}, vocabulary=ngrams, letters={letters}).decode(sys.argv[1:])
+tensors = {{name: np.int32(values) for name, values in {named}.items()}}"""
 
 
 @dataclass(frozen=True)
@@ -92,6 +103,12 @@ class Tokens(Text):
         size, memory = super().cost(item)
         tokens = min(size // _BYTES_PER_TOKEN + 2, windows.MAX_WINDOWS * self.window)
         return size, memory + tokens * self.token_memory
+
+    def shipment(self) -> Shipment:
+        named = "decoded" if self.vocabulary else '{"inputs": decoded}'
+        code = _EXAMPLE.format(window=self.window, letters=self.letters, named=named)
+        files = {"tokenizer.json": self.tokenizer, "ngrams.bin": self.vocabulary}
+        return Shipment(_SHIPPING_NOTE, code, files)
 
     def ngram_hashes(self, items: Items) -> tuple[np.ndarray, np.ndarray]:
         """The row and the hash of each text's distinct n-grams, whatever the vocabulary."""

@@ -35,9 +35,9 @@ def mean_features(xp: Any, encoder: Callable[[Any], Any], windows: Any) -> Any:
     present = xp.minimum(windows[:, :, 0], 1)
     flat = xp.reshape(present, (-1,))
     every = xp.reshape(windows, (-1, xp.shape(windows)[2]))
-    features = encoder(xp.take(every, xp.nonzero(flat)[0], axis=0))
+    features = encoder(every[flat > 0])
     placed = xp.take(features, xp.reshape(xp.cumsum(flat) - 1, xp.shape(present)), axis=0)
-    weights = xp.array(present, dtype="float32")[:, :, None]
+    weights = xp.expand_dims(xp.array(present, dtype="float32"), 2)
     return xp.sum(placed * weights, axis=1) / xp.sum(weights, axis=1)
 
 

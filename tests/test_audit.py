@@ -75,7 +75,7 @@ def test_a_test_set_that_was_given_is_not_audited(tmp_path):
 )
 def test_numbers_and_several_labels_are_audited_too(task, targets, values, label, suggested):
     held = HeldOut(np.array(list("xyz")), np.arange(3), np.array(targets), np.array(values))
-    assert audit.ranking(task, held).tolist() == [1, 2]
+    assert audit.ranking(task, held).tolist() == ([1, 2] if task.labels else [1])
     suspect = audit.describe(task, held, 1)
     assert (suspect["label"], suspect["suggested"]) == (label, suggested)
 

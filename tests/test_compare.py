@@ -32,7 +32,7 @@ def test_a_class_that_one_lacks_counts_as_its_errors(folder):
     accuracy = zoo.evaluate(zoo.load("m@1", folder), new).metrics["accuracy"]
     assert 0.55 < accuracy == result["metrics"]["accuracy"][0] < 0.75
     printed = run("compare", "m@2", "m@1", "--data", new, "--models", folder).stdout
-    assert "m@2 is better" in printed and "m@1 LOST" in printed
+    assert "m@2 is better" in printed and "for m@1" in printed and "m@1 LOST" in printed
 
 
 def test_what_either_has_learnt_is_left_out(folder):
@@ -52,8 +52,10 @@ def test_what_cannot_be_compared_is_refused(folder, trained):
     model = zoo.load("m@1", folder)
     with pytest.raises(zoo.ZooError, match="gives classes, and regression@1 gives the number"):
         zoo.compare(model, trained("regression"), folder / "abc.csv")
-    with pytest.raises(zoo.ZooError, match="no training examples of c"):  # none of its labels
-        zoo.evaluate(model, points(folder / "c.csv", 2, labels="c"))
+    assert zoo.evaluate(model, points(folder / "c.csv", 2, labels="c")).metrics["accuracy"] == 0
+    foreign = samples.table(folder / "f.csv", ["uvwy", (1, 2, 3, "no"), (3, 2, 1, "yes")])
+    with pytest.raises(zoo.ZooError, match="m@1: the model has no training examples of no, yes"):
+        zoo.evaluate(model, foreign)
 
 
 @pytest.mark.parametrize("count, copies", [(60, 1), (2000, 1), (60, 5)])

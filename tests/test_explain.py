@@ -80,8 +80,14 @@ def test_the_command_and_the_route_explain_as_python_does(trained, models, serve
     text = "please refund my order"
     expected = trained("text").explain(text)
     assert run_json("explain", "text", text, "--models", models)["predictions"] == expected
-    assert "because of  refund (+" in run("explain", "text", text, "--models", models).stdout
+    assert (
+        "billing, because of  refund (+" in run("explain", "text", text, "--models", models).stdout
+    )
     assert server.ask("/explain/text", {"inputs": [text]}).json["predictions"] == expected
+
+    trained("regression")
+    answer, why = run("explain", "regression", "100,10", "--models", models).stdout.splitlines()
+    assert answer.split() == ["100,10", "272000"] and "area = 100" in why
 
     trained("mnist")
     Image.fromarray(samples.digits(1)[0][0]).save(tmp_path / "seven.png")

@@ -29,8 +29,10 @@ def print_answers(answers: Answers, task: Task) -> None:
 
 
 def print_explained(given: NamedItem, prediction: Prediction, task: Task) -> None:
-    print_answers([(given, prediction)], task)
-    print_table([("  because of", prediction["explanation"]["summary"])])
+    answer = dict(prediction)
+    explanation = answer.pop("explanation")
+    print_answers([(given, answer)], task)
+    print_table([(f"  {explanation['of'] or 'that'}, because of", explanation["summary"])])
 
 
 def write_answers(answers: Answers, form: str, path: Path | None) -> None:

@@ -89,7 +89,7 @@ def audit(ref: str, count: int | None, output: Path | None, force: bool, as_json
     elif not suspects:
         click.echo("Every held-out answer agrees with its label.")
     elif not output:
-        print_table([("EXAMPLE", "LABEL", "SUGGESTED", "", "INPUT"), *map(_line, suspects)])
+        print_table([("EXAMPLE", "LABEL", "SUGGESTED", "", ""), *map(_line, suspects)])
 
 
 def _line(suspect: dict[str, Any]) -> list[Any]:

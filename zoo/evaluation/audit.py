@@ -8,16 +8,21 @@ from zoo.data import seen
 from zoo.data.seen import HeldOut
 from zoo.errors import ZooError
 from zoo.plugins.task import Task
-from zoo.runtime.model import Model
+from zoo.runtime.model import Model, loaded
 
 MAX_SUSPECTS = 1_000
 _MAX_NAMED = 10
+_OUTLYING = 20
+"""Every estimate is a little off. This many times the median squared error is three deviations."""
 
 Suspect = dict[str, Any]
 
 
-def audit(model: Model, count: int = MAX_SUSPECTS) -> list[Suspect]:
+def audit(model: Model | str, count: int = MAX_SUSPECTS) -> list[Suspect]:
     """The examples whose held-out answers speak most against their labels, the likeliest first."""
+    model = loaded(model)
+    if count < 1:
+        raise ZooError(f"the count must be 1 or more, not {count}")
     if (held := seen.held_out(model.version)) is None:
         raise ZooError(
             f"{model.version} has no out-of-fold answers to audit by. The recipes images, text and "
@@ -36,7 +41,8 @@ def ranking(task: Task, held: HeldOut) -> np.ndarray:
     worst = np.zeros(len(first))
     np.maximum.at(worst, group, doubts)
     order = np.lexsort((-doubts, group, -worst[group], ~is_torn))
-    return order[(is_torn | (doubts > 0))[order]]
+    usual = 0 if task.labels else _OUTLYING * np.median(doubts)
+    return order[(is_torn | (doubts > usual))[order]]
 
 
 def describe(task: Task, held: HeldOut, row: int) -> Suspect:

@@ -15,7 +15,7 @@ from zoo.evaluation import comparison, new_data
 from zoo.evaluation.new_data import Columns
 from zoo.plugins.kind import Kind
 from zoo.plugins.task import Errors, Evaluation
-from zoo.runtime.model import Model
+from zoo.runtime.model import Model, loaded
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,12 @@ class Comparison:
     """Each `label` whose `f1` differs, from the second version's largest gain to its worst loss."""
 
 
-def compare(one: Model, other: Model, data: Source, **columns: Unpack[Columns]) -> Comparison:
+def compare(
+    one: Model | str, other: Model | str, data: Source, **columns: Unpack[Columns]
+) -> Comparison:
     """Score both on the same examples, and tell by a paired test whether one is better."""
-    models = one, other
-    _require_comparable(one, other)
+    models = loaded(one), loaded(other)
+    _require_comparable(*models)
     kinds, parts, left_out = _fresh_examples(models, data, columns)
     errors, scores = [], []
     for model, kind, examples in zip(models, kinds, parts, strict=True):
@@ -59,7 +61,7 @@ def compare(one: Model, other: Model, data: Source, **columns: Unpack[Columns]) 
         better,
         p_value,
         significance.LEVEL,
-        _verdict(better, errors[lead], errors[1 - lead], p_value),
+        _verdict(names, errors, better, p_value, together),
         len(parts[0]),
         left_out,
         {name: [each.metrics[name] for each in scores] for name in shared},
@@ -98,12 +100,19 @@ def _fresh_examples(
     return kinds, kept, len(parts[0]) - len(kept[0])
 
 
-def _verdict(better: str | None, lower: Errors, higher: Errors, p_value: float) -> str:
-    gap = f"{lower.metric} {lower.mean:.3g} against {higher.mean:.3g}"
-    chance = f"p = {p_value:.2g}" if p_value >= 0.001 else "p < 0.001"
+def _verdict(
+    names: list[str], errors: list[Errors], better: str | None, p_value: float, together: np.ndarray
+) -> str:
+    means = " against ".join(f"{e.mean:.3g} for {n}" for n, e in zip(names, errors, strict=True))
+    evidence = f"p = {p_value:.2g}" if p_value >= 0.001 else "p < 0.001"
+    if (pieces := len(np.unique(together))) < len(together):
+        evidence += f", with copies and groups counted once, as {pieces:,}"
     if not better:
-        return f"Neither is clearly better: {gap} could be chance ({chance})."
-    verdict = f"{better} is better: {gap} ({chance})."
+        return (
+            f"Neither is clearly better: {errors[0].metric} {means} could be chance ({evidence})."
+        )
+    verdict = f"{better} is better: {errors[0].metric} {means} ({evidence})."
+    lower, higher = sorted(errors, key=lambda each: each.mean)
     if (lower.macro_f1 or 0) < (higher.macro_f1 or 0):
         verdict += " But its macro-F1 is lower, so look at the rare classes."
     return verdict

@@ -19,7 +19,7 @@ from zoo.plugins import components
 from zoo.plugins.kind import Kind, Tensors
 from zoo.plugins.task import Evaluation, Task
 from zoo.runtime.endpoint import Endpoint
-from zoo.runtime.model import Model
+from zoo.runtime.model import Model, loaded
 
 
 class Columns(TypedDict, total=False):
@@ -31,8 +31,9 @@ class Columns(TypedDict, total=False):
     encoding: str | None
 
 
-def evaluate(model: Model, data: Source, **columns: Unpack[Columns]) -> Evaluation:
+def evaluate(model: Model | str, data: Source, **columns: Unpack[Columns]) -> Evaluation:
     """Score a version on a path's test split, or on all of it if it has no splits."""
+    model = loaded(model)
     kind, query = reader_of(model, columns)
     examples = held_out(read(data, kind, query, model.endpoint().output), "test").examples
     if seen := int(learnt_by(model.version, examples, kind).sum()):
@@ -82,7 +83,10 @@ def score_as_written(model: Model, examples: Examples, kind: Kind) -> tuple[Task
         if lacking := task.labels[len(own.labels) :]:
             say(f"{model.version} lacks {listing(lacking)}, so it gets all of those wrong.")
             endpoints = {name: _widened(x, examples.targets) for name, x in endpoints.items()}
-        examples = replace(examples, targets=task.encode(examples.targets))
+        try:
+            examples = replace(examples, targets=task.encode(examples.targets))
+        except ZooError as error:
+            raise ZooError(f"{model.version}: {error}") from None
     return task, score(endpoints, examples, kind)
 
 

@@ -11,7 +11,7 @@ from zoo.errors import ZooError, listing, os_errors_explained
 from zoo.plugins.kind import Tensors, by_name
 from zoo.runtime.endpoint import Endpoint
 from zoo.runtime.graph import network_signature
-from zoo.runtime.model import Model
+from zoo.runtime.model import Model, loaded
 from zoo.startup import muted, start_tensorflow
 from zoo.storage import replacing
 
@@ -36,7 +36,7 @@ import numpy as np
 
 
 def export_model(
-    model: Model,
+    model: Model | str,
     form: str,
     folder: str | os.PathLike[str],
     *,
@@ -44,6 +44,7 @@ def export_model(
     force: bool = False,
 ) -> Path:
     """Write an endpoint as `tflite` or `onnx`, if it answers as the server does. Give the file."""
+    model = loaded(model)
     chosen, folder = model.endpoint(endpoint), Path(folder)
     signature = network_signature(endpoint or next(iter(model.endpoints)))
     _require_exportable(model, chosen, signature)

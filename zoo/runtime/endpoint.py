@@ -55,10 +55,12 @@ class Endpoint:
 
     def explain(self, item: Any, first: int = 0) -> Prediction:
         """An item's prediction, with the parts of it that counted. Errors count from `first`."""
-        if not self.explains:
+        if not self.output.has_targets:
+            raise ZooError("this endpoint cannot explain itself, as it gives no label or number")
+        if not self.input.can_hide:
             raise ZooError(
-                "this endpoint cannot explain its answers. That takes labels or a number, the "
-                "plugin of its kind, and for `regression` a version in format 4"
+                "this version cannot explain itself, as it cannot hide a part of its input: "
+                "install the plugin of its kind, or train it again"
             )
         answer, content = self.run([item], first), content_of(item)
         occlusion = self.input.occlusion(content)

@@ -73,6 +73,11 @@ def load(reference: str, models: str | os.PathLike[str] | None = None) -> Model:
     return Model(Registry(models).resolve(reference))
 
 
+def loaded(model: Model | str) -> Model:
+    """A reference stands for that version in the default registry."""
+    return model if isinstance(model, Model) else load(str(model))
+
+
 def open_bundle(folder: Path, manifest: Manifest) -> Bundle:
     manifest.verify(folder)
     return Exported(folder, manifest) if manifest.endpoints else Imported(folder, manifest)

@@ -204,7 +204,7 @@ class Classes(Abstaining):
                 (self.labels[i], self.labels[j], matrix[i, j]) for i, j in pairs[:MATRIX_CLASSES]
             ]
             confusions = Grid("The commonest confusions.", ["true class", "answer", "times"], rows)
-        return [Section("Classes", [f1.grid(scored), confusions]), self.sure_section(scored)]
+        return [Section("Classes", [f1.grid(scored), confusions]), *self.sure_sections(scored)]
 
     def answer_in_words(self, values: np.ndarray) -> str:
         return f"{self.labels[values.argmax()]} ({values.max():.0%})"

@@ -199,6 +199,10 @@ class Labels(Abstaining):
         given = np.where(targets > 0, values, 1 - values)
         return (-np.log(given.clip(1e-7, 1 - 1e-7)) * (self.chosen(values) != (targets > 0))).sum(1)
 
+    def answer_in_words(self, values: np.ndarray) -> str:
+        chosen = np.flatnonzero(self.chosen(values))
+        return ", ".join(f"{self.labels[n]} ({values[n]:.0%})" for n in chosen) or "no label"
+
     def baseline(self, data: Data, scored: Evaluation) -> Baseline:
         truth, chosen = scored.examples.targets, self.chosen(scored.values)
         constant = _tally(np.ones_like(chosen), truth).macro_f1
@@ -217,7 +221,7 @@ class Labels(Abstaining):
             (label, f"{at:.1%}") for label, at in zip(self.labels, self.thresholds, strict=False)
         ]
         thresholds = Grid("Chosen on held-out answers.", ["label", "answered from"], rows)
-        return [Section("Labels", [f1.grid(scored), thresholds]), self.sure_section(scored)]
+        return [Section("Labels", [f1.grid(scored), thresholds]), *self.sure_sections(scored)]
 
 
 def _tally(chosen: np.ndarray, truth: np.ndarray) -> f1.Tally:

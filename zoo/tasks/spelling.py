@@ -40,10 +40,10 @@ def indices(written: Any, labels: Sequence[str]) -> np.ndarray:
 
 
 def unknown(written: Any, labels: Sequence[str]) -> tuple[str, ...]:
-    """Those that are not among `labels`, unless none is: then it is the wrong column."""
+    """Those that are not among `labels`. Several with none that is are the wrong column."""
     places = _places(written, labels)
     strangers = tuple(sorted(label for label, index in places.items() if index is None))
-    return strangers if len(strangers) < len(places) else ()
+    return strangers if len(strangers) < max(2, len(places)) else ()
 
 
 def _places(written: Any, labels: Sequence[str]) -> dict[str, int | None]:

@@ -88,15 +88,17 @@ class Abstaining(Task):
         share, right = metrics["test_coverage"], metrics["test_sure_accuracy"]
         return f"{aim} In the test set {share:.1%} are sure, and {right:.1%} of those are right."
 
-    def sure_section(self, scored: Evaluation) -> Section:
+    def sure_sections(self, scored: Evaluation) -> list[Section]:
         _, counts, precisions = self._curve(scored.values, scored.examples.targets)
+        if precisions[-1] == 1:
+            return []
         curve = 100 * np.column_stack([counts / counts[-1], precisions])
         shown = curve[np.unique(np.searchsorted(curve[:, 0], np.linspace(5, 100, _PLOTTED)))]
         series = [Series("test set, the most confident first", shown.tolist())]
         if "sure_accuracy" in scored.metrics:
             point = 100 * scored.metrics["coverage"], 100 * scored.metrics["sure_accuracy"]
             series.append(Series("sure", [point], joined=False))
-        return Section("When to trust it", [Plot("% right", "% answered", series)])
+        return [Section("When to trust it", [Plot("% right", "% answered", series)])]
 
     def _curve(self, values: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, ...]:
         """Each confidence, falling, with how many answers reach it and the share that are right."""

@@ -38,7 +38,8 @@ def test_the_tutorials_commands_run(tmp_path):
 
 def test_the_way_from_an_audit_to_a_promotion_runs(tmp_path):
     def follow(block):
-        commands = [shlex.split(line)[1:] for line in block.splitlines()]
+        quick = block.replace("train text", "train text --encoder minilm_words")
+        commands = [shlex.split(line)[1:] for line in quick.splitlines()]
         return "".join(
             run(*each, cwd=tmp_path, env={"ZOO_MODELS": "m"}).stdout for each in commands
         )
@@ -46,8 +47,8 @@ def test_the_way_from_an_audit_to_a_promotion_runs(tmp_path):
     teams = list(samples.TOPICS)
     rows = [[f"{word} {samples.sentence(n, 3)}", team] for n, (team, word) in enumerate(TOPICAL)]
     old, truth = rows[:360], [team for _, team in rows]
-    for row in old[::5]:
-        row[1] = teams[teams.index(row[1]) - 1]
+    for row in old[::5] + [row for row in old if row[0].startswith("late")][::2]:
+        row[1] = teams[teams.index(truth[old.index(row)]) - 1]
     samples.table(tmp_path / "tickets.csv", [("body", "team"), *old])
     samples.table(tmp_path / "newer.csv", [("body", "team"), *rows[360:]])
     before, after = blocks("improving.md", "sh")

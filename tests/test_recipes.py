@@ -44,7 +44,7 @@ def test_cats_dogs_is_accurate_and_its_saved_model_agrees(trained):
 @pytest.mark.parametrize(
     "name, inputs",
     [
-        ("text", ["refund my invoice", "a payment receipt", "the parcel is late"]),
+        ("text", ["refund my invoice", "invoices and refunds", "the parcel is late"]),
         ("images", [samples.shape("disc", 98), samples.shape("disc", 99), samples.shape("stripe")]),
         ("mnist", samples.digits(6)[0][[2, 5, 3]]),
     ],

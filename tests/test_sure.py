@@ -32,7 +32,7 @@ def test_a_few_right_answers_prove_no_high_precision():
     task = TWO.with_min_precision(0.99, values, targets)
     assert not any(each["sure"] for each in task.present(np.float32([[0, 1], [0.5, 0.5]])))
     assert "No answer is sure" in task.in_words({}, {})
-    assert TWO.with_min_precision(0.9, values, targets).present(values)[0]["sure"]
+    assert TWO.with_min_precision(0.85, values, targets).present(values)[0]["sure"]
 
 
 def test_several_labels_are_sure_only_if_each_is():

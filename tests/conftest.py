@@ -10,6 +10,8 @@ import zoo.testing
 
 settings.register_profile("zoo", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("zoo")
+if "PYTEST_XDIST_WORKER" in os.environ:  # the workers fill the cores, so more threads only spin
+    os.environ.update(TF_NUM_INTRAOP_THREADS="1", OMP_NUM_THREADS="1")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -2,6 +2,7 @@
 
 import configparser
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -46,7 +47,26 @@ def wheel(source, tmp_path_factory):
 
 
 @pytest.mark.parametrize("python", claimed_pythons())
-def test_pip_resolves_the_pins_to_wheels_on_each_python_that_we_claim(wheel, python, tmp_path):
+def test_the_pins_resolve_to_wheels_on_each_python_that_we_claim(wheel, python, tmp_path):
+    (tmp_path / "in.txt").write_text(str(wheel))
+    target = ["--python-version", python, "--only-binary", ":all:"]
+    pinned = ["--constraint", ROOT / "requirements.txt"]
+    run(
+        "pip",
+        "compile",
+        tmp_path / "in.txt",
+        *target,
+        *pinned,
+        "-o",
+        tmp_path / "out.txt",
+        program=UV,
+    )
+    used = set(re.findall(r"^[\w.-]+==\S+", (tmp_path / "out.txt").read_text(), re.MULTILINE))
+    assert used and used <= set((ROOT / "requirements.txt").read_text().split())
+
+
+def test_pip_resolves_them_on_the_newest_though_it_heeds_upper_bounds(wheel, tmp_path):
+    python = claimed_pythons()[-1]
     # pip judges markers by the Python that runs it, whatever --python-version says.
     environment = {"python_version": python, "python_full_version": f"{python}.0"}
     lines = (ROOT / "requirements.txt").read_text().splitlines()

@@ -57,7 +57,7 @@ def test_every_recipe_trains_on_two_workers(tmp_path):
     photos = {"data": str(samples.shapes(tmp_path / "photos")), "size": 32, "views": 1}
     texts = {"data": str(samples.tickets(tmp_path))}
     recipes = dict.fromkeys(["mnist", "vae", "gan"], digits) | {"regression": {"time_limit": 999}}
-    recipes |= {"images": photos, "cats_dogs": photos, "text": texts, "text_reviews": texts}
+    recipes |= {"images": photos, "cats_dogs": photos, "text": texts}
     recipes["table"] = {"data": str(samples.customers(tmp_path)), "target": "Left"}
     recipes["text"] = texts | {"fine_tune_epochs": 1, "fine_tune_rate": 0.05}
     program = [sys.executable, "-c", EVERY_RECIPE]

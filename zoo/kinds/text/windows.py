@@ -35,7 +35,10 @@ def mean_features(xp: Any, encoder: Callable[[Any], Any], windows: Any) -> Any:
     present = xp.minimum(windows[:, :, 0], 1)
     flat = xp.reshape(present, (-1,))
     every = xp.reshape(windows, (-1, xp.shape(windows)[2]))
-    features = encoder(every[flat > 0])
+    # Sorting finds the windows that are there in a way that LiteRT and ONNX both convert.
+    count = xp.shape(flat)[0]
+    there = xp.argsort(xp.arange(count, dtype="int32") + count * (1 - flat))[: xp.sum(flat)]
+    features = encoder(xp.take(every, there, axis=0))
     placed = xp.take(features, xp.reshape(xp.cumsum(flat) - 1, xp.shape(present)), axis=0)
     weights = xp.expand_dims(xp.array(present, dtype="float32"), 2)
     return xp.sum(placed * weights, axis=1) / xp.sum(weights, axis=1)

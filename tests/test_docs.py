@@ -2,6 +2,7 @@
 
 import csv
 import inspect
+import random
 import re
 import shlex
 
@@ -14,7 +15,6 @@ from zoo.plugins import hooks
 
 DOCS = ROOT / "docs"
 PAGES = [*ROOT.glob("*.md"), *DOCS.glob("*.md"), ROOT / "plugins" / "example" / "README.md"]
-TOPICAL = [(team, word) for team, words in samples.TOPICS.items() for word in words.split()] * 80
 HOOKS = {
     name: function
     for specs in (hooks.RecipeHooks, hooks.ObserverHooks)
@@ -44,13 +44,16 @@ def test_the_way_from_an_audit_to_a_promotion_runs(tmp_path):
             run(*each, cwd=tmp_path, env={"ZOO_MODELS": "m"}).stdout for each in commands
         )
 
-    teams = list(samples.TOPICS)
-    rows = [[f"{word} {samples.sentence(n, 3)}", team] for n, (team, word) in enumerate(TOPICAL)]
-    old, truth = rows[:360], [team for _, team in rows]
-    for row in old[::5] + [row for row in old if row[0].startswith("late")][::2]:
-        row[1] = teams[teams.index(truth[old.index(row)]) - 1]
+    # Each of 120 products belongs to one team, and a fifth of the old tickets went to another.
+    teams, chance = list(samples.TOPICS), random.Random(0)
+    truth = [teams[n % 3] for n in range(1080)]
+    texts = [f"{samples.sentence(n % 120, 1)} {samples.sentence(120 + n, 1)}" for n in range(1080)]
+    rows = list(map(list, zip(texts, truth, strict=True)))
+    old = rows[:600]
+    for row in chance.sample(old, 120):
+        row[1] = teams[teams.index(row[1]) - 1]
     samples.table(tmp_path / "tickets.csv", [("body", "team"), *old])
-    samples.table(tmp_path / "newer.csv", [("body", "team"), *rows[360:]])
+    samples.table(tmp_path / "newer.csv", [("body", "team"), *rows[600:]])
     before, after = blocks("improving.md", "sh")
     follow(before)
 

@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 import pytest
+import tensorflow as tf
 from kit import DATA, needs_shared, run, samples
 from PIL import Image
 
@@ -61,6 +62,14 @@ def test_a_table_with_dates_and_text_comes_with_its_layout(trained, tmp_path, fo
     rows = samples.customer_rows(50)
     answers = example(tmp_path, samples.records(tmp_path / "t.csv", rows), with_zoo=True)
     assert_same(answers, trained("table"), rows)
+
+
+@FORMS
+def test_the_transformers_activation_converts(form):
+    x, runtime = np.float32([[-3, -0.5, 0, 2]]), RUNTIMES[form]
+    gelu = tf.function(lambda inputs: {"values": tf.nn.gelu(inputs)}, autograph=False)
+    content = runtime.convert(gelu, [tf.TensorSpec([None, 4], name="inputs")], tf.Module())
+    np.testing.assert_allclose(runtime.run(content, {"inputs": x}), tf.nn.gelu(x), atol=1e-5)
 
 
 @needs_shared

@@ -35,7 +35,18 @@ def _in_litert(content: bytes, tensors: Tensors) -> np.ndarray:
 def _to_onnx(function: Any, specs: list[tf.TensorSpec], holder: Any) -> bytes:
     import tf2onnx
 
-    return bytes(tf2onnx.convert.from_function(function, specs, opset=18)[0].SerializeToString())
+    handlers: Any = {"Erfc": (_erfc, [])}
+    model, _ = tf2onnx.convert.from_function(function, specs, 18, custom_op_handlers=handlers)
+    return bytes(model.SerializeToString())
+
+
+def _erfc(graph: Any, node: Any, name: str, arguments: Any) -> Any:
+    """TensorFlow's GELU uses it, and ONNX has only Erf."""
+    one = graph.make_const(f"{name}/one", np.array(1, np.float32))
+    erf = graph.make_node("Erf", [node.input[0]])
+    node.type = "Sub"
+    graph.replace_inputs(node, [one.output[0], erf.output[0]])
+    return node
 
 
 def _in_onnx_runtime(content: bytes, tensors: Tensors) -> np.ndarray:

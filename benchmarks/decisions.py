@@ -80,7 +80,7 @@ def compare() -> None:
 def heat_maps() -> None:
     """Each flower photo gets a patch of stripes or of checks, a quarter as wide as itself."""
     chance, side, patch = random.Random(0), 224, 56
-    paths = chance.sample(sorted((DATA / "flowers").glob("*/*.jpg")), 240)
+    paths = chance.sample(sorted((DATA / "flowers").glob("*/*.jpg")), 320)
     rows, columns = np.indices((patch, patch)) // 7
     patterns = [Image.fromarray(np.uint8(255 * (each % 2))) for each in (rows, rows + columns)]
     images = [Image.open(path).convert("RGB").resize((side, side)) for path in paths]
@@ -96,9 +96,11 @@ def heat_maps() -> None:
     for answer, corner in zip(model.explain(images[220:]), corners[220:], strict=True):
         offsets = side * np.array(list(answer["explanation"]["peak"].values())) - corner
         hits += bool(((offsets >= 0) & (offsets <= patch)).all())
-    seconds = (time.perf_counter() - began) / 20
+    seconds = (time.perf_counter() - began) / 100
     report(
-        f"peak on the patch, {model.version.manifest.facts['encoder']}", of_20=hits, seconds=seconds
+        f"peak on the patch, {model.version.manifest.facts['encoder']}",
+        of_100=hits,
+        seconds=seconds,
     )
 
 

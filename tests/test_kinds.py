@@ -10,7 +10,7 @@ import pytest
 from kit import ROOT
 
 import zoo
-from zoo.kinds.table.columns import TYPES
+from zoo.kinds.table.kind import TYPES
 from zoo.plugins import components
 from zoo.testing import check, check_kind, check_task, serving
 

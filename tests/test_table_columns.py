@@ -16,7 +16,9 @@ from kit import samples
 import zoo
 from zoo.data.tables import read_table
 from zoo.export.signatures import decoder
-from zoo.kinds.table.columns import Categories, Dates, Numbers
+from zoo.kinds.table.categories import Categories
+from zoo.kinds.table.dates import Dates
+from zoo.kinds.table.numbers import Numbers
 
 COUNT = 200
 CHANCE = random.Random(0)

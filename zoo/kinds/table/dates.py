@@ -1,9 +1,12 @@
 """Dates and times as people write them. A time zone is passed over: the hour is the local one."""
 
+import functools
 import math
+from dataclasses import dataclass
 from typing import Any
 
-from zoo.kinds.table.strings import Strings
+from zoo.kinds.table.column import Measures
+from zoo.kinds.table.strings import PYTHON, Strings
 
 _NAMES = "jan feb mar apr may jun jul aug sep oct nov dec"
 _MONTHS = {
@@ -29,6 +32,40 @@ _PARTS = (
     r"^(\d+)\|(\w+)\|(\d+)\|"
     r"(?: :|(?:t|,? )(\d\d?):(\d\d)[0-9:.]* ?(?:([ap])m)? ?(?:[a-z]{3,4}|z)?(?:[-+][0-9:]+)?)?$"
 )
+
+
+@dataclass(frozen=True)
+class Dates(Measures):
+    day_first: bool | None = None
+    """Whether 02/03/2024 is in March. None if no date was written so, and then none may be."""
+    holds, width = "dates", 5
+
+    def encode(self, strings: Strings, cell: Any) -> list[Any]:
+        text = strings.folded(cell)
+        days, *others = date_in(strings, text, self.day_first)
+        return [
+            self._checked(strings, cell, text, days, f"is not a date like {self._form}"),
+            *others,
+        ]
+
+    def read(self, cell: Any) -> Any:
+        return _remembered(self, self._as_text(cell)[:100])
+
+    def summary(self) -> str:
+        order = {None: "", True: " (day first)", False: " (month first)"}
+        return self.name + order[self.day_first]
+
+    def widget(self) -> dict[str, Any]:
+        return super().widget() | {"example": self._form, "hint": f"like {self._form}"}
+
+    @property
+    def _form(self) -> str:
+        return {None: "2024-12-31", True: "31/12/2024", False: "12/31/2024"}[self.day_first]
+
+
+@functools.lru_cache(2**14)
+def _remembered(column: Dates, cell: str) -> list[float]:
+    return column.encode(PYTHON, cell)
 
 
 def date_in(strings: Strings, text: Any, day_first: bool | None) -> list[Any]:

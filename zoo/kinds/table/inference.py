@@ -4,23 +4,17 @@ import functools
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from zoo.data import tables
 from zoo.kinds.row.tables import IDENTIFIER
-from zoo.kinds.table.columns import (
-    MIN_ROWS,
-    PLAIN_NUMBER,
-    TYPES,
-    Categories,
-    Column,
-    Dates,
-    Numbers,
-    Texts,
-)
-from zoo.kinds.table.dates import date_in
-from zoo.kinds.table.numbers import readings
+from zoo.kinds.table.categories import Categories
+from zoo.kinds.table.column import MIN_ROWS, Column
+from zoo.kinds.table.dates import Dates, date_in
+from zoo.kinds.table.kind import TYPES
+from zoo.kinds.table.numbers import PLAIN_NUMBER, Numbers, readings
 from zoo.kinds.table.strings import GAPS, PYTHON
+from zoo.kinds.table.texts import Texts
 from zoo.notation import LARGEST
 
 MOST = 0.8
@@ -45,7 +39,7 @@ class Survey:
         self.counts = {cell: count for cell, count in every.items() if cell.lower() not in GAPS}
         self.filled = sum(self.counts.values())
         self.has_gaps = self.filled < len(cells)
-        self.sample = _sample(cells)
+        self.sample = sample_of(cells)
         self.unit = _unit(self.sample)
         self.numbers = [self._number(cell) for cell in self.sample if self._is_number(cell)]
 
@@ -101,7 +95,7 @@ class Survey:
 
     def _number(self, cell: str) -> float:
         bare = cell if self.unit == "%" else cell.lower().removesuffix(self.unit)
-        return _number(bare, self.decimal_comma)
+        return number_in(bare, self.decimal_comma)
 
     def _is_number(self, cell: str) -> bool:
         return not math.isnan(self._number(cell))
@@ -123,9 +117,8 @@ class Survey:
     @property
     def _recurring(self) -> float:
         """The share of its cells that could be learnt as categories."""
-        return sum(count for count in self.counts.values() if count >= MIN_ROWS) / (
-            self.filled or 1
-        )
+        recurring = sum(count for count in self.counts.values() if count >= MIN_ROWS)
+        return recurring / max(self.filled, 1)
 
     @functools.cached_property
     def _has_dates(self) -> bool:
@@ -166,49 +159,7 @@ class Survey:
         return "/" not in numeric[0]
 
 
-def decimal_commas(table: tables.Table, usual: Mapping[str, bool]) -> dict[str, bool]:
-    """For each of these columns, whether 1,200 is one and a fifth.
-
-    Its own cells may tell, or else the other columns'. A workbook's numbers come with points.
-    """
-    votes = {name: _vote(_sample(table.columns[name])) for name in usual}
-    verdicts = {name: vote or sum(votes.values()) for name, vote in votes.items()}
-    return {
-        name: verdict > 0 if verdict else usual[name] and bool(table.delimiter)
-        for name, verdict in verdicts.items()
-    }
-
-
-def leans_to_commas(table: tables.Table) -> bool:
-    """The guess where no cell has only one reading. Semicolons go with decimal commas."""
-    if table.delimiter != ";":
-        return False
-    samples = [
-        [cell for cell in _sample(cells) if not math.isnan(_number(cell))]
-        for cells in table.columns.values()
-    ]
-
-    def parts_thousands(mark: str) -> bool:
-        """Beside a bare 950, nobody writes one and a fifth as 1,200."""
-        padded = re.compile(rf"[{mark}]\d\d0")
-        return any(
-            any(map(padded.search, cells)) and any(mark not in cell for cell in cells)
-            for cells in samples
-        )
-
-    has_commas = any("," in cell for cells in samples for cell in cells)
-    return not parts_thousands(",") if has_commas else parts_thousands(".")
-
-
-def _vote(cells: Sequence[str]) -> int:
-    """1 if more of them can be read with decimal commas than with points, and -1 if fewer."""
-    marked = {PYTHON.folded(x) for x in cells if len(x) < 40 and ("," in x or "." in x)}
-    both = [readings(PYTHON, text) for text in marked]
-    lead = sum(math.isnan(point) - math.isnan(comma) for point, comma in both)
-    return (lead > 0) - (lead < 0)
-
-
-def _sample(cells: tables.Column) -> list[str]:
+def sample_of(cells: tables.Column) -> list[str]:
     """Filled cells from all over the column."""
     for step in (1 + len(cells) // _SAMPLE, 1):
         some = [cell for cell in cells[::step].tolist() if cell.lower() not in GAPS]
@@ -233,7 +184,7 @@ def _unit(cells: Sequence[str]) -> str:
     return next((unit for unit, n in units.items() if n > max(FEW, MOST * len(matches))), "")
 
 
-def _number(cell: str, decimal_comma: bool = False) -> float:
+def number_in(cell: str, decimal_comma: bool = False) -> float:
     if not decimal_comma and PLAIN_NUMBER.fullmatch(cell):
         return float(cell)
     point, comma = readings(PYTHON, PYTHON.folded(cell))

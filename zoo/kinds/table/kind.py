@@ -16,7 +16,11 @@ import orjson
 
 from zoo.console import cell
 from zoo.errors import ZooError, glimpse, listing
-from zoo.kinds.table.columns import TYPES, Column
+from zoo.kinds.table.categories import Categories
+from zoo.kinds.table.column import Column
+from zoo.kinds.table.dates import Dates
+from zoo.kinds.table.numbers import Numbers
+from zoo.kinds.table.texts import Texts
 from zoo.notation import loose
 from zoo.plugins import schemas
 from zoo.plugins.kind import Items, Kind, Preview, Tensor, Tensors, each
@@ -34,6 +38,7 @@ if TYPE_CHECKING:
     from zoo.plugins.task import Evaluation
     from zoo.runtime.endpoint import Endpoint
 
+TYPES: dict[str, type[Column]] = {each.holds: each for each in (Numbers, Dates, Categories, Texts)}
 MAX_FITTED = 200_000
 """How many training rows a vocabulary or a range is taken from."""
 _PREVIEWED = 60

@@ -18,9 +18,13 @@ from zoo.data.tables import Table
 from zoo.errors import ZooError, listing
 from zoo.kinds.row import copies
 from zoo.kinds.row.tables import without_totals
-from zoo.kinds.table.columns import Column, Dates, Numbers, has_codes_like_na
-from zoo.kinds.table.inference import Survey, decimal_commas, leans_to_commas
+from zoo.kinds.table.categories import has_codes_like_na
+from zoo.kinds.table.column import Column
+from zoo.kinds.table.commas import decimal_commas, leans_to_commas
+from zoo.kinds.table.dates import Dates
+from zoo.kinds.table.inference import Survey
 from zoo.kinds.table.kind import TableRow
+from zoo.kinds.table.numbers import Numbers
 from zoo.kinds.table.strings import GAPS, SURE_GAPS
 from zoo.plugins.kind import objects
 

@@ -2,8 +2,9 @@
 
 import orjson
 
-from zoo.kinds.table.columns import Categories, Numbers
+from zoo.kinds.table.categories import Categories
 from zoo.kinds.table.kind import TableRow
+from zoo.kinds.table.numbers import Numbers
 from zoo.kinds.table.strings import GAPS
 from zoo.plugins.shipment import Shipment
 

@@ -31,7 +31,9 @@ def test_training_prints_one_json_value_and_no_noise(tmp_path):
     printed = json.loads(done.stdout)
     assert (printed["name"], printed["version"]) == ("a", 1) and "test_mse" in printed["metrics"]
     assert printed["path"] == str(tmp_path / "m" / "a" / "1")
-    assert all(re.match("Data|Stage|  |Export", line) for line in done.stderr.splitlines())
+    assert all(
+        re.match("Training on|Data|Stage|  |Export", line) for line in done.stderr.splitlines()
+    )
 
 
 @pytest.mark.parametrize(

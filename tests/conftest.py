@@ -4,6 +4,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 from kit import DATA, samples
+from kit.browser import chromium, open_model, phone
 
 import zoo
 import zoo.testing
@@ -61,6 +62,27 @@ def server(trained, models):
     trained("regression")
     with zoo.testing.serving(models, "--workers", "1") as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    with phone(browser) as page:
+        yield page
+
+
+@pytest.fixture
+def visit(page, trained, server):
+    def go(name):
+        trained(name)
+        return open_model(page, server, name)
+
+    return go
 
 
 @pytest.hookimpl(wrapper=True)

@@ -7,13 +7,10 @@ import subprocess
 import pytest
 from kit import samples
 from kit.browser import (
-    chromium,
     draw,
     expect,
     hold,
     needs_chromium,
-    open_model,
-    phone,
     press,
     rewrite,
 )
@@ -21,27 +18,6 @@ from kit.browser import (
 SEVEN, ONE = [(0.23, 0.2), (0.74, 0.2), (0.43, 0.86)], [(0.5, 0.15), (0.5, 0.85)]
 
 pytestmark = needs_chromium
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    with phone(browser) as page:
-        yield page
-
-
-@pytest.fixture
-def visit(page, trained, server):
-    def go(name):
-        trained(name)
-        return open_model(page, server, name)
-
-    return go
 
 
 def photo(label):

@@ -4,38 +4,14 @@ import pytest
 from kit import eventually, samples
 from kit.browser import (
     POLL_MS,
-    chromium,
     expect,
     hold,
     needs_chromium,
-    open_model,
-    phone,
     press,
     rewrite,
 )
 
 pytestmark = needs_chromium
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    with phone(browser) as page:
-        yield page
-
-
-@pytest.fixture
-def visit(page, trained, server):
-    def go(name):
-        trained(name)
-        return open_model(page, server, name)
-
-    return go
 
 
 def ask_text(page, text):

@@ -5,24 +5,12 @@ import re
 
 import pytest
 from kit import eventually, hosting, samples
-from kit.browser import POLL_MS, chromium, expect, needs_chromium, open_model, phone, press, rewrite
+from kit.browser import POLL_MS, expect, needs_chromium, open_model, press, rewrite
 
 import zoo
 from zoo.testing import serving
 
 pytestmark = needs_chromium
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    with phone(browser) as page:
-        yield page
 
 
 @pytest.fixture

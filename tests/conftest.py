@@ -1,4 +1,5 @@
 import os
+from collections import Counter
 
 import pytest
 from filelock import FileLock
@@ -83,6 +84,12 @@ def visit(page, trained, server):
         return open_model(page, server, name)
 
     return go
+
+
+def pytest_collection_modifyitems(items):
+    """The largest files go first, but after two long ones that would leave a worker alone."""
+    sizes = Counter(item.path for item in items)
+    items.sort(key=lambda x: (x.path.stem not in ("test_install", "test_workers"), -sizes[x.path]))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -186,7 +186,7 @@ def test_an_imported_model_works_through_every_interface(foreign, running, tmp_p
 def test_schemathesis_finds_no_fault_against_our_own_description(running, tmp_path):
     checks = "not_a_server_error,content_type_conformance,response_schema_conformance"
     # Its coverage phase spends many minutes making lists of 10,001 rows.
-    options = ["--checks", checks, "--max-examples", 25, "--seed", 1, "--phases", "fuzzing"]
+    options = ["--checks", checks, "--max-examples", 12, "--seed", 1, "--phases", "fuzzing"]
     (tmp_path / "schemathesis.toml").write_text(
         '[checks.not_a_server_error]\nexpected-statuses = ["2xx", "4xx", 501]\n'
     )

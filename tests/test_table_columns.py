@@ -167,6 +167,12 @@ def test_a_mark_before_three_digits_is_read_by_its_neighbours(tmp_path, cells, e
     assert row[0] == pytest.approx(expected)
 
 
+def test_the_signs_of_thousands_may_be_in_two_columns(tmp_path):
+    lines = [f"{100 + n}.{n % 9}10;{'2.174' if n % 5 else 0};{'ab'[n % 2]}" for n in range(COUNT)]
+    (tmp_path / "t.csv").write_text("\n".join(["weight;gain;y", *lines]))
+    assert zoo.read_rows(tmp_path / "t.csv").input.columns[0].usual[1] == 2174
+
+
 def test_each_column_is_taken_for_what_it_holds(tmp_path):
     data = read(
         tmp_path,

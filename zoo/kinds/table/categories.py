@@ -50,7 +50,7 @@ class Categories(Column):
     def fitted(self, cells: Sequence[str]) -> Self:
         counts, spellings = Counter[str](), dict[str, str]()
         written = Counter(cells)
-        is_yes_or_no = _is_yes_or_no({_key(PYTHON, cell) for cell in written})
+        is_yes_or_no = _is_yes_or_no(set(map(_plain_key, written)))
         for cell, count in sorted(written.items(), key=lambda pair: (-pair[1], pair[0])):
             key = _plain_key(cell)
             if is_yes_or_no and key not in GAPS:
@@ -60,7 +60,8 @@ class Categories(Column):
         gaps = _GAP_CATEGORIES & counts.keys()
         if len(gaps) > 1 or has_codes_like_na(written):
             gaps -= {"na"}
-        common = [key for key, n in counts.most_common() if n >= MIN_ROWS and key not in gaps]
+        ranked = sorted(counts, key=lambda key: (-counts[key], key))
+        common = [key for key in ranked if counts[key] >= MIN_ROWS and key not in gaps]
         rare = 1 - sum(counts[key] for key in (*common[:MAX_CATEGORIES], *gaps)) / len(cells)
         names = [spellings[key] for key in common[:MAX_CATEGORIES]]
         return replace(self, names=names, rare=round(rare, 2))

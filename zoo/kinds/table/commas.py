@@ -34,11 +34,8 @@ def leans_to_commas(table: tables.Table) -> bool:
 
     def parts_thousands(mark: str) -> bool:
         """Beside a bare 950, nobody writes one and a fifth as 1,200."""
-        padded = re.compile(rf"[{mark}]\d\d0")
-        return any(
-            any(map(padded.search, cells)) and any(mark not in cell for cell in cells)
-            for cells in samples
-        )
+        is_padded = any(re.search(rf"[{mark}]\d\d0", cell) for cells in samples for cell in cells)
+        return is_padded and any(len({mark in cell for cell in cells}) == 2 for cells in samples)
 
     has_commas = any("," in cell for cells in samples for cell in cells)
     return not parts_thousands(",") if has_commas else parts_thousands(".")

@@ -43,6 +43,8 @@ def phone(browser):
         yield page
         assert faults == []
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+        page.set_viewport_size({"width": 360, "height": 740})  # a narrower phone
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
         assert page.locator("script").count() == 1
 
 

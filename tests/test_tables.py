@@ -1,54 +1,28 @@
 """Tables as spreadsheets save them give the clean file's rows, or a message with the cause."""
 
 import csv
-import io
 import json
-import sys
-import zipfile
 
-import openpyxl
 import pytest
-import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
-from kit import DATA, needs_shared, run, samples
+from kit import DATA, needs_shared, samples
+from kit.tables import (
+    CLEAN,
+    HEADER,
+    ROWS,
+    SQUARES,
+    find_texts,
+    pairs,
+    rows_of,
+    save,
+    written,
+)
 
 import zoo
-from zoo.data import files, layouts
-from zoo.data.query import Query
 from zoo.data.tables import read_table
 from zoo.data.targets import answered
 
-LABELS = ["01", "10", "2", "NA"]
-ROWS = [(f'Text {n}, with "quotes"; and\ntwo lines, é', LABELS[n % 4]) for n in range(12)]
-HEADER = ("body", "team")
-
-
-def written(rows, **dialect):
-    file = io.StringIO()
-    csv.writer(file, **{"lineterminator": "\n"} | dialect).writerows(rows)
-    return file.getvalue()
-
-
-def find_texts(path, text=None, label=None):
-    return layouts.find(path, zoo.Text(), Query(text=text, label=label))
-
-
-def find_numbers(path, target, features):
-    found = layouts.find(path, zoo.Row(()), Query(target=target, features=features or ()))
-    return found, found.features
-
-
-def pairs(found):
-    return list(zip(found.examples.inputs, found.examples.targets, strict=True))
-
-
-def save(folder, content, name="t.csv"):
-    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return folder / name
-
-
-CLEAN = written([HEADER, *ROWS])
 RECORDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
 FORMS = {
     "clean.csv": CLEAN,
@@ -82,22 +56,6 @@ def test_each_form_gives_the_clean_rows(tmp_path, name):
     assert pairs(find_texts(path)) == ROWS
     if name != "no header.csv":
         assert pairs(find_texts(path, "body", "team")) == ROWS
-
-
-def test_a_workbook_gives_the_clean_rows(tmp_path):
-    book = openpyxl.Workbook()
-    book.active.append(["Read me"])
-    sheet = book.create_sheet("data")
-    for row in [
-        ["Tickets"],
-        [],
-        HEADER,
-        *((t, int(y) if y in ("10", "2") else y) for t, y in ROWS),
-    ]:
-        sheet.append(row)
-    book.save(tmp_path / "t.xlsx")
-    found = find_texts(tmp_path / "t.xlsx")
-    assert pairs(found) == ROWS and found.examples.names[0] == "row 4"
 
 
 @given(
@@ -157,11 +115,6 @@ def test_a_table_that_cannot_be_read_says_why(tmp_path, content, cause):
         find_texts(save(tmp_path, content))
 
 
-def rows_of(path, *expected, **options):
-    columns = read_table(path, expected, **options).columns
-    return [tuple(columns), *zip(*columns.values(), strict=True)]
-
-
 @pytest.mark.parametrize("name", ["cp1252", "Windows-1252", "latin-1", "cp850", "mac_roman"])
 def test_a_named_encoding_is_used_unless_a_byte_order_mark_says_otherwise(tmp_path, name):
     for content in (CLEAN.encode(name), CLEAN.encode("utf-8-sig"), CLEAN.encode("utf-16")):
@@ -175,7 +128,6 @@ def test_an_unknown_encoding_is_named(tmp_path, name):
 
 
 MAIL = [(f"mail number {n}", ("spam", "ham")[n % 2]) for n in range(8)]
-SQUARES = [(str(n), str(n * n)) for n in range(8)]
 
 
 @pytest.mark.parametrize("title", [[], [("spam",)]])
@@ -259,152 +211,6 @@ def test_json_that_is_no_table_says_why(tmp_path, content, cause):
         read_table(save(tmp_path, content, "t.json"))
 
 
-def workbook(rows):
-    book = openpyxl.Workbook()
-    for row in rows:
-        book.active.append(row)
-    return book
-
-
-def refusal_in_little_memory(path):
-    script = """
-import resource, sys, pathlib, zoo.data.tables, zoo.data.workbooks
-resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29))
-try:
-    zoo.data.tables.read_table(pathlib.Path(sys.argv[1]))
-except zoo.ZooError as error:
-    print(error)
-"""
-    return run("-c", script, path, program=[sys.executable], env={"OMP_NUM_THREADS": 1}).stdout
-
-
-@pytest.mark.parametrize("cell", ["XFD5000", "XFD1048576", "B1048576"])
-def test_a_far_stray_cell_is_named_cheaply(tmp_path, cell):
-    book = workbook([HEADER, *ROWS])
-    book.active[cell] = "oops"
-    book.save(tmp_path / "t.xlsx")
-    assert f"reaches to {cell}:" in refusal_in_little_memory(tmp_path / "t.xlsx")
-
-
-def test_a_far_cell_that_is_only_formatted_does_no_harm(tmp_path):
-    book = workbook([HEADER, *ROWS])
-    book.active["XFD1048576"].number_format = "0.00"
-    book.save(tmp_path / "t.xlsx")
-    assert rows_of(tmp_path / "t.xlsx") == [HEADER, *ROWS]
-
-
-def ods(path, last_cell):
-    """Two rows, and then the empty rows and cells up to XFD5000."""
-    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
-    row = "<table:table-row>{}</table:table-row>"
-    rows = [
-        row.format(cell.format("text") + cell.format("label")),
-        row.format(cell.format("one two") + cell.format("a")),
-        '<table:table-row table:number-rows-repeated="4997"><table:table-cell/></table:table-row>',
-        row.format(
-            '<table:table-cell table:number-columns-repeated="16383"/>'
-            + (cell.format(last_cell) if last_cell else "")
-        ),
-    ]
-    with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest/>")
-        archive.writestr(
-            "content.xml", f'<table:table table:name="a">{"".join(rows)}</table:table>'
-        )
-    return path
-
-
-def test_an_ods_is_read_and_its_far_stray_cell_is_named_cheaply(tmp_path):
-    assert rows_of(ods(tmp_path / "t.ods", None)) == [("text", "label"), ("one two", "a")]
-    assert "reaches to XFD5000:" in refusal_in_little_memory(ods(tmp_path / "t.ods", "oops"))
-
-
-def test_an_xls_is_read_and_its_far_stray_cell_is_named_cheaply(tmp_path):
-    book = xlwt.Workbook()
-    sheet = book.add_sheet("data")
-    for row, cells in enumerate([HEADER, *ROWS]):
-        for column, cell in enumerate(cells):
-            sheet.write(row, column, cell)
-    book.save(tmp_path / "t.xls")
-    assert rows_of(tmp_path / "t.xls") == [HEADER, *ROWS]
-    sheet.write(65535, 255, "oops")
-    book.save(tmp_path / "t.xls")
-    assert "reaches to IV65536:" in refusal_in_little_memory(tmp_path / "t.xls")
-
-
-@pytest.mark.parametrize("name", ["t.xlsx", "t.xls", "t.ods"])
-def test_a_file_that_is_no_workbook_says_so(tmp_path, name):
-    with pytest.raises(zoo.ZooError, match="is damaged or is not a spreadsheet"):
-        read_table(save(tmp_path, CLEAN, name))
-
-
-def test_notes_beside_a_table_are_no_column(tmp_path):
-    book = workbook([("x", "y"), *SQUARES])
-    book.active["D3"], book.active["Z500"] = 19, 7
-    book.save(tmp_path / "t.xlsx")
-    assert rows_of(tmp_path / "t.xlsx") == [("x", "y"), *SQUARES]
-    (note,) = read_table(tmp_path / "t.xlsx").skipped.notes()
-    assert "column 4, column 26" in note
-
-
-def test_a_workbook_that_inflates_hugely_is_refused(tmp_path):
-    with zipfile.ZipFile(tmp_path / "t.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/sharedStrings.xml", b" " * 100_000_000)
-    with pytest.raises(zoo.ZooError, match="unpacks to more than"):
-        read_table(tmp_path / "t.xlsx")
-
-
-@pytest.mark.parametrize("name", ["t.csv", "t.json", "t.xlsx"])
-def test_a_table_past_the_file_limit_is_refused_unread(tmp_path, name):
-    with (tmp_path / name).open("wb") as file:
-        file.truncate(files.MAX_FILE_BYTES + 1)
-    assert "is larger than 1,073,741,824 bytes" in refusal_in_little_memory(tmp_path / name)
-
-
-@pytest.mark.filterwarnings("error")
-def test_a_label_merged_over_rows_belongs_to_each(tmp_path):
-    rows = [("one", "a"), ("two", "a"), ("three", "a"), ("four", "b")]
-    book = workbook([("Tickets",), HEADER, *rows])
-    book.active.merge_cells("A1:B1")
-    book.active.merge_cells("B3:B5")
-    book.save(tmp_path / "t.xlsx")
-    assert rows_of(tmp_path / "t.xlsx") == [HEADER, *rows]
-
-
-def numbers(folder, content):
-    found, _ = find_numbers(save(folder, content), None, None)
-    return [(*x, y) for x, y in zip(found.examples.inputs, found.examples.targets, strict=True)]
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "x,y\n1.5,1200.25\n-2,3e3\n",
-        "x;y\n1,5;1200,25\n-2;3000\n",
-        "x;y\n1,5;1.200,25\n-2;3.000\n",
-        'x,y\n1.5,"1,200.25"\n-2,"3,000"\n',
-        'x,y\n"1,5","1 200,25"\n\N{MINUS SIGN}2,3000\n',
-        "id,x,town,y\n1,1.5,Ayr,1200.25\n2,NA,Ayr,1\n3,-2,Bath,3000\n,-0.5,Total,4200.25\n",
-    ],
-)
-def test_numbers_are_read_in_each_notation(tmp_path, content):
-    assert numbers(tmp_path, content) == [(1.5, 1200.25), (-2, 3000)]
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        ('x,y\n1,"1,200"\n2,"3,400"\n', "row 2, y: '1,200' may hold thousands or decimals"),
-        ("x,y\n1,2\n2,3\nthree,4\n", "row 4, x: 'three' is not a number"),
-        ("a,b\n1,2\n2,3\n", "say with --target which column.*a, b"),
-    ],
-)
-def test_doubtful_numbers_are_refused(tmp_path, content, cause):
-    with pytest.raises(zoo.ZooError, match=cause):
-        numbers(tmp_path, content)
-
-
 def test_a_split_column_is_obeyed(tmp_path):
     rows = [(*row, "test" if n < 4 else "train") for n, row in enumerate(ROWS)]
     data = zoo.read_texts(samples.table(tmp_path / "t.csv", [(*HEADER, "Split"), *rows]))
@@ -422,9 +228,3 @@ def test_a_rare_other_spelling_of_a_label_is_refused_with_its_row(tmp_path, slip
 
 def test_a_text_is_the_same_example_however_its_accents_are_encoded():
     assert len(set(zoo.Examples(["caf\xe9", "cafe\u0301", "cafe"]).keys)) == 2
-
-
-def test_an_empty_target_is_named(tmp_path):
-    table = samples.table(tmp_path / "t.csv", [("x", "price"), *((n, "") for n in range(20))])
-    with pytest.raises(zoo.ZooError, match=r"column price .* has no numbers"):
-        zoo.read_numbers(table, target="price")

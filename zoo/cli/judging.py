@@ -8,8 +8,8 @@ import click
 
 from zoo.cli.outcome import identity
 from zoo.cli.shared import (
-    FORMS,
     column_options,
+    form_of,
     json_option,
     models_folder,
     models_option,
@@ -70,9 +70,7 @@ def audit(ref: str, count: int | None, output: Path | None, force: bool, as_json
     from zoo.cli import answers
     from zoo.evaluation.audit import MAX_SUSPECTS
 
-    form = output and FORMS.get(output.suffix.lower())
-    if output and not form:
-        raise ZooError(f"cannot tell how to write {output}: end its name in .csv, .jsonl or .json")
+    form = form_of(output) if output else None
     if output and output.exists() and not force:  # it could well be the training data
         raise ZooError(f"{output} exists: name another file, or pass --force to replace it")
     model = zoo.load(ref, models_folder())

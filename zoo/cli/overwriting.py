@@ -1,4 +1,4 @@
-"""Keeping `zoo predict` from writing over its inputs, or over files that nobody named."""
+"""Keeping a command from writing over its inputs, or over files that nobody named."""
 
 import hashlib
 import os
@@ -11,7 +11,20 @@ from typing import Any
 from zoo.errors import ZooError, listing
 
 
-def refuse_inputs(targets: Sequence[Path], arguments: Sequence[str], items: Sequence[Any]) -> None:
+def refuse_loss(
+    targets: Sequence[Path],
+    output: Path,
+    arguments: Sequence[str],
+    items: Sequence[Any],
+    force: bool,
+) -> None:
+    """`targets` are the files that `-o output` stands for."""
+    _refuse_inputs(targets, arguments, items)
+    if not force:
+        _refuse_unnamed(targets, output)
+
+
+def _refuse_inputs(targets: Sequence[Path], arguments: Sequence[str], items: Sequence[Any]) -> None:
     """`items` are what the arguments stand for, such as a folder's files or those in a table."""
     existing = [target for target in targets if target.exists()]
     if not existing:
@@ -33,7 +46,7 @@ def refuse_inputs(targets: Sequence[Path], arguments: Sequence[str], items: Sequ
             raise ZooError(f"{target} is one of the inputs: write the answers elsewhere")
 
 
-def refuse_unnamed(targets: Sequence[Path], output: Path) -> None:
+def _refuse_unnamed(targets: Sequence[Path], output: Path) -> None:
     """Naming a file asks for it to be replaced. Naming its folder does not."""
     if taken := [target.name for target in targets if target != output and target.exists()]:
         raise ZooError(

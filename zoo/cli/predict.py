@@ -8,6 +8,7 @@ import click
 from zoo.cli.shared import (
     FORMS,
     column_options,
+    form_of,
     json_option,
     models_folder,
     models_option,
@@ -67,9 +68,7 @@ def predict(
         output = output or _unused(f"{model.version.name}.png")
     if output:
         targets = answers.picture_paths(output, len(rows)) if form == "pictures" else [output]
-        overwriting.refuse_inputs(targets, inputs, items)
-        if not force:
-            overwriting.refuse_unnamed(targets, output)
+        overwriting.refuse_loss(targets, output, inputs, items, force)
 
     if form == "pictures" and output:
         pictures = chosen.run(rows)
@@ -110,7 +109,7 @@ def _form(asked: str | None, output: Path | None, as_json: bool, gives_pictures:
     if form:
         return form
     if output and not as_json:
-        raise ZooError(f"cannot tell how to write {output}: end its name in .csv, .jsonl or .json")
+        return form_of(output)
     return "json" if as_json else "table"
 
 
@@ -158,9 +157,7 @@ def explain(
     if output:
         if len(targets) < len(items):
             raise ZooError(f"{output} can hold only one heat map: give -o a folder")
-        overwriting.refuse_inputs(targets, inputs, items)
-        if not force:
-            overwriting.refuse_unnamed(targets, output)
+        overwriting.refuse_loss(targets, output, inputs, items, force)
 
     predictions = [chosen.explain(item, place) for place, item in enumerate(items)]
     pictures = [each["explanation"].get("image") for each in predictions]

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
+from pathlib import Path
 from typing import Any
 
 import click
 
 from zoo import wire
 from zoo.console import cell
+from zoo.errors import ZooError
 
 FORMS = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json"}
 """What `-o` writes, by the file's ending."""
@@ -42,6 +44,12 @@ def column_options(command: Any) -> Any:
         command = click.option(f"--{role}", metavar="COLUMN", help=hint)(command)
     hint = "That of text files, such as cp1252, if it is neither UTF-8 nor marked."
     return click.option("--encoding", metavar="NAME", help=hint)(command)
+
+
+def form_of(output: Path) -> str:
+    if (form := FORMS.get(output.suffix.lower())) is None:
+        raise ZooError(f"cannot tell how to write {output}: end its name in .csv, .jsonl or .json")
+    return form
 
 
 def print_json(value: Any) -> None:

@@ -114,11 +114,17 @@ def _mistakes(endpoint: Endpoint, data: Data, scored: Evaluation) -> Iterator[Mi
     task, examples, kind = endpoint.output, scored.examples, data.input
     doubts = task.doubts(scored.values, examples.targets)
     for place, row in enumerate(np.argsort(-doubts)[: min(MISTAKES, np.count_nonzero(doubts))]):
-        item, note = content_of(examples.inputs[row]), ""
-        is_quick = not kind.takes_files and kind.cost(item)[0] <= EXPLAINED_SIZE
-        if place < EXPLAINED and is_quick and endpoint.explains:
-            note = f"because of {endpoint.explain(item)['explanation']['summary']}"
+        note = _why(endpoint, kind, examples.inputs[row]) if place < EXPLAINED else ""
         yield _mistake(task, kind, examples[[row]], scored.values[row], note)
+
+
+def _why(endpoint: Endpoint, kind: Kind, item: Any) -> str:
+    if kind.takes_files or not endpoint.explains:
+        return ""
+    content = content_of(item)
+    if kind.cost(content)[0] > EXPLAINED_SIZE:
+        return ""
+    return f"because of {endpoint.explain(content)['explanation']['summary']}"
 
 
 def _suspects(task: Task, kind: Kind, examples: Examples, held: HeldOut) -> Iterator[Mistake]:

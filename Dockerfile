@@ -1,5 +1,5 @@
 # A server without TensorFlow. See docs/deployment.md.
-FROM python:3.13-slim
+FROM python:3.14-slim
 WORKDIR /source
 COPY . .
 RUN pip install --no-cache-dir --no-deps --requirement requirements-server.txt .

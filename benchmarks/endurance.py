@@ -41,7 +41,7 @@ def swaps(model: str, other: str) -> None:
                 given = set(answer["predictions"][0]["probabilities"])
                 outcomes["right" if given == labels[answer["version"] % 2] else "mislabelled"] += 1
                 seen[answer["version"]] += 1
-            except (OSError, KeyError):
+            except OSError, KeyError:
                 outcomes["failed"] += 1
 
     with tempfile.TemporaryDirectory() as folder:

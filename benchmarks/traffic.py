@@ -30,7 +30,7 @@ class Requests:
     kind: str
 
     @classmethod
-    def of(cls, model: str, path: str, field: str | None = None) -> "Requests":
+    def of(cls, model: str, path: str, field: str | None = None) -> Requests:
         """A model's inputs as raw bodies, or as JSON under `field`."""
         if field is None:
             return cls(path, inputs(model), "application/octet-stream")

@@ -5,6 +5,7 @@ import inspect
 import random
 import re
 import shlex
+from annotationlib import Format
 
 import pytest
 from kit import ROOT, run, samples
@@ -83,7 +84,7 @@ def test_the_python_examples_hold_what_they_assert(page, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", HOOKS)
 def test_each_hook_is_documented_with_its_arguments(name):
-    _, *arguments = inspect.signature(HOOKS[name]).parameters
+    _, *arguments = inspect.signature(HOOKS[name], annotation_format=Format.STRING).parameters
     assert f"### `{name}({', '.join(arguments)})`\n\n" in (DOCS / "hooks.md").read_text()
 
 

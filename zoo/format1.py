@@ -14,7 +14,7 @@ from zoo.plugins.kind import Tensors
 from zoo.plugins.task import Task
 from zoo.registry.manifest import EndpointRecord, Manifest
 
-Network = Callable[..., Tensors]
+type Network = Callable[..., Tensors]
 
 
 def endpoint_records(manifest: Manifest, folder: Path) -> dict[str, EndpointRecord]:

@@ -7,11 +7,9 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from zoo.console import progress
-
-T = TypeVar("T")
 
 
 def cpu_quota(root: Path = Path("/")) -> float:
@@ -54,7 +52,7 @@ def unconfined() -> Iterator[None]:
         confine(before)
 
 
-def in_chunks(work: Callable[[Any], T], items: Any, size: int, label: str) -> Iterator[T]:
+def in_chunks[T](work: Callable[[Any], T], items: Any, size: int, label: str) -> Iterator[T]:
     """Give `work(chunk)` for each chunk in order, holding only a few results at a time."""
     pending: deque[Future[T]] = deque()
     starts = range(0, len(items), size)

@@ -37,7 +37,7 @@ def unwrapped(item: Any) -> Any:
     try:
         text = item["b64"].replace("\n", "").replace("\r", "").replace("-", "+").replace("_", "/")
         return pybase64.b64decode(text + "=" * (-len(text) % 4), validate=True)
-    except (AttributeError, ValueError):
+    except AttributeError, ValueError:
         raise ZooError('the value of "b64" is not base64 text') from None
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, f1_score
 
-Split = tuple[np.ndarray, list[str]]
+type Split = tuple[np.ndarray, list[str]]
 
 
 def read_splits(encode: Callable[[list[str]], np.ndarray]) -> list[Split]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-Decode = Callable[[list[bytes]], dict[str, np.ndarray]]
+type Decode = Callable[[list[bytes]], dict[str, np.ndarray]]
 MAX_TOKENS = 256
 
 

@@ -16,7 +16,7 @@ MODEL, RUNTIME = Path(os.environ["MODEL"]), os.environ["RUNTIME"]
 WORKERS, BATCH = int(os.environ["WORKERS"]), int(os.environ["BATCH"])
 THREADS = max(1, len(os.sched_getaffinity(0)) // WORKERS)
 
-Classify = Callable[[list[bytes]], Iterable[tuple[str, np.ndarray]]]
+type Classify = Callable[[list[bytes]], Iterable[tuple[str, np.ndarray]]]
 """Gives each item's label and probabilities."""
 
 

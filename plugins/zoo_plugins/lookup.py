@@ -26,7 +26,7 @@ class Lookup(keras.Layer):
         self.built = True
 
     @classmethod
-    def of(cls, vectors: np.ndarray, name: str) -> "Lookup":
+    def of(cls, vectors: np.ndarray, name: str) -> Lookup:
         table = cls(vectors.shape, name)
         table.assign(vectors)
         return table

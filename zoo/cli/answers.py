@@ -18,7 +18,7 @@ from zoo.data.arguments import NamedItem
 from zoo.plugins.task import Prediction, Task
 from zoo.storage import replacing
 
-Answers = Sequence[tuple[NamedItem, Prediction]]
+type Answers = Sequence[tuple[NamedItem, Prediction]]
 
 _FORMULA = re.compile(r"\s*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[-+][0-9][0-9.,]*([eE][-+]?[0-9]+)?")

@@ -121,7 +121,7 @@ def compare(refs: tuple[str, str], data: str | None, as_json: bool, **columns: s
         _print_comparison(result)
 
 
-def _print_comparison(result: "Comparison") -> None:
+def _print_comparison(result: Comparison) -> None:
     print_table([("", *result.versions), *((name, *pair) for name, pair in result.metrics.items())])
     gained = [each for each in result.classes if each["f1"][1] > each["f1"][0]]
     lost = [each for each in reversed(result.classes) if each not in gained]

@@ -177,7 +177,7 @@ def explain(
 
 def _read_inputs(
     ref: str, endpoint: str | None, inputs: tuple[str, ...], columns: dict[str, str | None]
-) -> tuple["Model", "Endpoint", list["NamedItem"]]:
+) -> tuple[Model, Endpoint, list[NamedItem]]:
     import zoo
     from zoo.data.arguments import gather
 

@@ -14,7 +14,7 @@ from zoo.errors import ZooError
 if TYPE_CHECKING:
     from zoo.plugins.catalogue import Plugin
 
-Row = dict[str, object]
+type Row = dict[str, object]
 
 
 @click.command()
@@ -38,7 +38,7 @@ def encoders(as_json: bool) -> None:
     _print(rows, "ENCODER", ["package", "kind", "licence"], as_json)
 
 
-def _listed(group: str, details: Callable[["Plugin"], Row]) -> list[Row]:
+def _listed(group: str, details: Callable[[Plugin], Row]) -> list[Row]:
     """A row for each plugin. One that is broken says why, and hides no other."""
     from zoo.plugins.catalogue import installed
 

@@ -60,4 +60,4 @@ def print_table(rows: Iterable[Sequence[Any]]) -> None:
     cells = [[cell(value) for value in row] for row in rows]
     widths = [max(map(len, column)) for column in zip_longest(*cells, fillvalue="")]
     for row in cells:
-        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+        click.echo("  ".join(map(str.ljust, row, widths, strict=False)).rstrip())

@@ -54,7 +54,7 @@ class _WithRecipeFlags(click.Command):
         return None
 
 
-def _flags(recipe: "Recipe", taken: list[click.Parameter]) -> Iterator[click.Option]:
+def _flags(recipe: Recipe, taken: list[click.Parameter]) -> Iterator[click.Option]:
     from zoo.plugins.options import flag
 
     for name, field in recipe.options.model_fields.items():

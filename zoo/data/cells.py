@@ -20,7 +20,7 @@ _DELIMITERS = "\t;|,"  # the likelier a sign is inside a cell, the later it come
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|.+")
 _IN_APOSTROPHES = re.compile(r"'(?:[^']|'')*'")
 
-Line = tuple[int, list[str]]
+type Line = tuple[int, list[str]]
 """Where a row starts in its file, counted from 1, and its cells."""
 
 csv.field_size_limit(2**30)

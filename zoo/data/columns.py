@@ -49,7 +49,7 @@ def placed(
     groups = table.columns[group_column] if group_column else [""] * len(items)
     found, has_labels = [], any(labels)
     for row, cell in zip(
-        map(RawExample, items, table.names, splits, labels, groups),
+        map(RawExample, items, table.names, splits, labels, groups, strict=True),
         table.columns[column],
         strict=True,
     ):

@@ -66,7 +66,7 @@ class Examples:
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["Examples"]) -> "Examples":
+    def joined(cls, parts: Sequence[Examples]) -> Examples:
         if len({part.sketches.shape[1] for part in parts}) > 1:  # tiny images have none
             parts = [replace(part, sketches=part.sketches[:, :0]) for part in parts]
         columns = zip(*(vars(part).values() for part in parts), strict=True)
@@ -75,7 +75,7 @@ class Examples:
     def __len__(self) -> int:
         return len(self.inputs)
 
-    def __getitem__(self, rows: Any) -> "Examples":
+    def __getitem__(self, rows: Any) -> Examples:
         return Examples(*(None if each is None else each[rows] for each in vars(self).values()))
 
     @property

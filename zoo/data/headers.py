@@ -12,7 +12,7 @@ _USUAL_NAME = re.compile(
     "|path|file|filename|image|label|class|category|target|x|y|id|split|group"
 )
 
-Row = list[str]
+type Row = list[str]
 
 
 def find_header(rows: Sequence[Row], expected: Iterable[str | None]) -> tuple[int, bool]:

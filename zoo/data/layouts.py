@@ -17,7 +17,7 @@ from zoo.data.tables import Table, is_table, read_table
 from zoo.errors import ZooError, listing
 from zoo.plugins.kind import Kind
 
-Tables = dict[str, Table]
+type Tables = dict[str, Table]
 """By their paths in a folder or archive."""
 
 

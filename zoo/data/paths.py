@@ -37,7 +37,7 @@ class Paths:
         cells = [cell.replace("\\", "/") for cell in self._table.columns[column]]
         direct = [self._table.path.parent / cell for cell in cells]
         if any(path.is_file() for path in direct[:100] + direct[-100:]):
-            return list(map(at, direct, self._table.columns[column]))
+            return list(map(at, direct, self._table.columns[column], strict=True))
         return [self._search(c) or at(path, c) for c, path in zip(cells, direct, strict=True)]
 
     def _has_endings(self, cells: Sequence[str]) -> bool:

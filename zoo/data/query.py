@@ -39,7 +39,7 @@ class Query:
         named = (self.text, self.path, self.label, self.target, *self.features)
         return [name for name in named if name]
 
-    def like(self, found: RawDataset) -> "Query":
+    def like(self, found: RawDataset) -> Query:
         """The query for more data with the same columns."""
         columns = {"group": self.group} | found.columns
         targets = found.examples.targets

@@ -20,7 +20,7 @@ class Skipped:
     def add(self, name: object, reason: str) -> None:
         self._names[reason].append(str(name))
 
-    def include(self, other: "Skipped", prefix: str = "") -> None:
+    def include(self, other: Skipped, prefix: str = "") -> None:
         for reason, names in other._names.items():
             self._names[reason] += [prefix + name if name[:4] == "row " else name for name in names]
 
@@ -45,10 +45,10 @@ class RawDataset:
     kind: Kind | None = None
     """That of the examples, where the data settles it."""
 
-    def __getitem__(self, rows: np.ndarray) -> "RawDataset":
+    def __getitem__(self, rows: np.ndarray) -> RawDataset:
         return replace(self, examples=self.examples[rows], splits=self.splits[rows])
 
-    def within(self, split: str) -> "RawDataset":
+    def within(self, split: str) -> RawDataset:
         """With the examples that have no split put in this one."""
         return replace(self, splits=np.where(self.splits == "", split, self.splits))
 

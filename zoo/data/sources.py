@@ -19,7 +19,7 @@ from zoo.plugins.kind import Kind
 from zoo.plugins.reading import Reading
 from zoo.plugins.task import Task
 
-Source = str | os.PathLike[str]
+type Source = str | os.PathLike[str]
 
 MNIST_SAMPLE = Path(__file__).parents[1] / "kinds" / "image" / "mnist_sample.npz"
 

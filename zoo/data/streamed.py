@@ -21,9 +21,7 @@ class DiskArray:
         self._shared = SharedFile(file)
 
     @classmethod
-    def scratch(
-        cls, parts: Iterable[np.ndarray], shape: tuple[int, ...], dtype: Any
-    ) -> "DiskArray":
+    def scratch(cls, parts: Iterable[np.ndarray], shape: tuple[int, ...], dtype: Any) -> DiskArray:
         """Keep rows in a file without a name, which goes with the process however that ends."""
         file = tempfile.TemporaryFile(dir=cache_folder())  # noqa: SIM115 - `DiskArray` closes it
         file.writelines(np.ascontiguousarray(part, dtype).data for part in parts)
@@ -40,7 +38,7 @@ class DiskArray:
             raise ZooError(f"{self._shared.file.name} was cut short while in use: run this again")
         return np.frombuffer(content, self.dtype).reshape(len(rows), *self.shape[1:])
 
-    def select(self, rows: np.ndarray) -> "Computed":
+    def select(self, rows: np.ndarray) -> Computed:
         """Some of the rows, still on disk."""
         return Computed(self.__getitem__, rows)
 
@@ -58,5 +56,5 @@ class Computed:
     def __getitem__(self, rows: Any) -> Any:
         return self.make(self.sources[rows])
 
-    def select(self, rows: np.ndarray) -> "Computed":
+    def select(self, rows: np.ndarray) -> Computed:
         return Computed(self.make, self.sources[rows])

@@ -15,7 +15,7 @@ _MAX_NAMED = 10
 _OUTLYING = 20
 """Every estimate is a little off. This many times the median squared error is three deviations."""
 
-Suspect = dict[str, Any]
+type Suspect = dict[str, Any]
 
 
 def audit(model: Model | str, count: int = MAX_SUSPECTS) -> list[Suspect]:

@@ -24,7 +24,7 @@ from zoo.runtime.model import Model
 FEW = 30
 """On fewer examples than this, a paired test misses all but the largest gaps."""
 
-Record = dict[str, Any]
+type Record = dict[str, Any]
 
 
 def objection(new: Bundle, data: Data | None, answering: Sequence[Version]) -> str | None:

@@ -23,7 +23,7 @@ from zoo.runtime.endpoint import Endpoint
 from zoo.runtime.graph import SIGNATURES, WEIGHTS, Graph, network_signature
 from zoo.runtime.twin import Twin
 
-Calibration = Callable[[str, Callable[[], np.ndarray]], Task]
+type Calibration = Callable[[str, Callable[[], np.ndarray]], Task]
 """The task to publish for an endpoint, given a way to run it on the validation set."""
 
 _EXAMPLES = 4

@@ -1,7 +1,5 @@
 """Pretrained networks as plugins, and finding one by name."""
 
-from __future__ import annotations
-
 import inspect
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, ClassVar

@@ -1,7 +1,5 @@
 """Every hook. An implementation takes only the arguments that it uses."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import pluggy

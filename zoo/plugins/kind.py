@@ -1,7 +1,5 @@
 """A kind of input, such as images or texts: everything that the zoo needs to know about one."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -30,8 +28,8 @@ if TYPE_CHECKING:
     from zoo.plugins.task import Evaluation
     from zoo.runtime.endpoint import Endpoint
 
-Items = Sequence[Any] | np.ndarray
-Tensors = Mapping[str, Any]
+type Items = Sequence[Any] | np.ndarray
+type Tensors = Mapping[str, Any]
 
 
 class Tensor(NamedTuple):

@@ -120,6 +120,6 @@ def _as_tensor(value: Any, spec: Tensor) -> np.ndarray:
         if spec.dtype == "string":
             return np.array(value if isinstance(value, bytes) else value.encode(), object)
         return np.array(value, spec.dtype).reshape([length or -1 for length in spec.shape])
-    except (AttributeError, TypeError, ValueError, OverflowError):
+    except AttributeError, TypeError, ValueError, OverflowError:
         wanted = f"{spec.dtype} of shape {list(spec.shape)}"
         raise ZooError(f"expected {wanted}, got {glimpse(value)}") from None

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-Schema = dict[str, Any]
+type Schema = dict[str, Any]
 
 MAX_ROWS = 10_000
 """How many inputs a request may have, or how many rows it may ask for."""

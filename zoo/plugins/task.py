@@ -1,7 +1,5 @@
 """A task, such as choosing a label: what a network gives, how it learns, and how it is judged."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -22,8 +20,8 @@ if TYPE_CHECKING:
     from zoo.registry.manifest import Baseline
     from zoo.runtime.endpoint import Endpoint
 
-Prediction = dict[str, Any]
-Metrics = dict[str, float]
+type Prediction = dict[str, Any]
+type Metrics = dict[str, float]
 
 
 @dataclass(frozen=True)

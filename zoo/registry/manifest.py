@@ -92,7 +92,7 @@ class Manifest:
         return {name: value for name, value in self.options.items() if value not in (None, [])}
 
     @classmethod
-    def read(cls, folder: Path) -> "Manifest":
+    def read(cls, folder: Path) -> Manifest:
         """The folder's manifest, or an empty one for a SavedModel that came without."""
         path = folder / PATH
         if not path.exists():

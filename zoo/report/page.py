@@ -26,7 +26,7 @@ from zoo.runtime.endpoint import Endpoint
 MISTAKES, SUSPECTS = 24, 12
 EXPLAINED, EXPLAINED_SIZE = 6, 300
 """How many of the worst mistakes are explained, if they are so small that this takes no time."""
-Stages = list[tuple[str, list[dict[str, float]]]]
+type Stages = list[tuple[str, list[dict[str, float]]]]
 
 
 @dataclass(frozen=True)

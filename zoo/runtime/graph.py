@@ -81,7 +81,7 @@ class Graph:
             fetches = [tensor["name"] for tensor in spec["outputs"].values()]
             if probing.only_reads(self._session.graph, fetches):
                 call(*map(probing.zeros, spec["inputs"].values()))
-        except (Unsupported, tf.errors.InvalidArgumentError):
+        except Unsupported, tf.errors.InvalidArgumentError:
             return None  # which says nothing against the model
         except ZooError as error:
             return str(error)

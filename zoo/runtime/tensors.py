@@ -11,7 +11,7 @@ from zoo import wire
 from zoo.errors import Unsupported, ZooError, listing
 
 MAX_DEPTH = 32
-Specs = Mapping[str, Mapping[str, Any]]
+type Specs = Mapping[str, Mapping[str, Any]]
 """A signature's inputs by name, as the metadata route describes them."""
 
 DTYPES = {"DT_FLOAT": "float32", "DT_DOUBLE": "float64", "DT_BOOL": "bool", "DT_STRING": "object"}
@@ -76,7 +76,7 @@ def as_bytes(leaf: Any) -> bytes:
     leaf = wire.unwrapped(leaf)
     try:
         return leaf if isinstance(leaf, bytes) else bytes(leaf.encode())
-    except (AttributeError, UnicodeError):
+    except AttributeError, UnicodeError:
         raise ZooError(f'{reprlib.repr(leaf)} is neither a text nor {{"b64": ...}}') from None
 
 

@@ -1,7 +1,5 @@
 """The task `Classes`: one label for each example."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self

@@ -1,7 +1,5 @@
 """The task `Labels`: any number of labels for each example."""
 
-from __future__ import annotations
-
 import ast
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -172,7 +170,7 @@ class Labels(Abstaining):
         logits, truth = raw(), data.validation.targets
         scale, shift = calibration.calibrate_each(logits, truth)
         calibrated = scale * logits + np.array(shift)
-        thresholds = tuple(map(calibration.best_threshold, calibrated.T, truth.T))
+        thresholds = tuple(map(calibration.best_threshold, calibrated.T, truth.T, strict=True))
         return replace(self, scale=scale, shift=shift, thresholds=thresholds)
 
     def score(self, values: np.ndarray, targets: np.ndarray) -> tuple[Metrics, dict[str, Any]]:

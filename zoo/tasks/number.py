@@ -1,7 +1,5 @@
 """The tasks `Number` and `Score`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 

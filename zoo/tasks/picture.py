@@ -1,7 +1,5 @@
 """The task `Picture`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 

@@ -1,7 +1,5 @@
 """`--min-precision`: which answers are sure, so that enough of those are right."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self

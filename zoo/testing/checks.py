@@ -25,7 +25,7 @@ from zoo.testing import alone, components
 from zoo.testing.encoders import check_encoder
 from zoo.testing.server import Server, serving
 
-Tensors = Mapping[str, Any]
+type Tensors = Mapping[str, Any]
 
 
 def check(recipe: str | os.PathLike[str] | Recipe, **options: Any) -> dict[str, float]:

@@ -109,7 +109,7 @@ def _require_json(source: str, value: Any) -> Any:
     """The value as a reader of its JSON gets it."""
     try:
         return orjson.loads(wire.dumps(value))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ZooError(f"{source} must give JSON values, not {glimpse(value)}") from None
 
 

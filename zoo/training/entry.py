@@ -9,7 +9,7 @@ from zoo.console import silenced
 from zoo.plugins.recipe import Recipe
 from zoo.registry import Registry, Version, check_name
 
-PathLike = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 
 def train(

@@ -19,7 +19,7 @@ from zoo.training.optimizers import Group
 from zoo.training.stage import Logs, Run, Stage
 from zoo.training.step import Step
 
-Arrays = Sequence[Any]
+type Arrays = Sequence[Any]
 """Inputs, then whatever else the objective takes. Each has a length and can be indexed by rows."""
 
 

@@ -11,7 +11,7 @@ import tensorflow as tf
 from zoo.errors import ZooError
 from zoo.plugins.task import Task
 
-Objective = Callable[..., dict[str, tf.Tensor]]
+type Objective = Callable[..., dict[str, tf.Tensor]]
 
 METRICS = frozenset({"accuracy"})
 """Names that are logged but not minimised, unless they are given a weight."""

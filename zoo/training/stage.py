@@ -20,7 +20,7 @@ from zoo.plugins.options import Options
 from zoo.training import strategies
 from zoo.training.checkpoints import Checkpoints
 
-Logs = dict[str, float]
+type Logs = dict[str, float]
 MAX_LINES = 30
 
 

@@ -101,7 +101,7 @@ def _has_training_mode(module: Any) -> bool:
     # A plain call would not do: given wrong arguments, a tf.function never releases its lock.
     try:
         _trace(lambda texts: module.__call__.get_concrete_function(texts, training=True))
-    except (AttributeError, TypeError, ValueError):  # no such argument, or saved for False alone
+    except AttributeError, TypeError, ValueError:  # no such argument, or saved for False alone
         return False
     return True
 

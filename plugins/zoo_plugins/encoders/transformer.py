@@ -7,7 +7,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-Weights = Mapping[str, np.ndarray]
+type Weights = Mapping[str, np.ndarray]
 
 
 def variable(layer: keras.Layer, name: str, value: np.ndarray) -> keras.Variable:

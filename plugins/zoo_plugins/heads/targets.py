@@ -20,14 +20,14 @@ class Targets:
     folds: np.ndarray
 
     @classmethod
-    def of(cls, data: zoo.Data) -> "Targets":
+    def of(cls, data: zoo.Data) -> Targets:
         folds = data.folds((5 if len(data.pool) < PLENTY else 3) + ("validation" in data.given))
         return cls(data.task.membership(data.pool.targets), data.task.exclusive, folds)
 
     def __len__(self) -> int:
         return len(self.folds)
 
-    def __getitem__(self, rows: Any) -> "Targets":
+    def __getitem__(self, rows: Any) -> Targets:
         return Targets(self.membership[rows], self.exclusive, self.folds[rows])
 
     @functools.cached_property

@@ -120,7 +120,9 @@ def zoo_train(model: Classifier, data: zoo.Data, loop: zoo.Loop, options: Option
     kept = np.isin(rows % views, harmless(train, validation, views) % views)
 
     learnt = learnt_rows(data, loop, is_tuned)
-    logits = train_head(head, features.select(rows[kept]), data, loop, learnt, kept[:views].sum())
+    logits = train_head(
+        head, features.select(rows[kept]), data, loop, learnt, int(kept[:views].sum())
+    )
     if is_tuned:
         parts = rows[:end][kept[:end]], rows[end::views]
         fine_tune(model, [(maps.select(part), labels[part]) for part in parts], logits, data, loop)

@@ -8,13 +8,11 @@ import threading
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from zoo_serving.models import libc
 
-T = TypeVar("T")
-
-Work = Callable[[Sequence[Any]], Sequence[Any]]
+type Work = Callable[[Sequence[Any]], Sequence[Any]]
 """Takes the items of several requests, and gives a result for each."""
 
 _yield_core = libc.function("sched_yield")  # `os.sched_yield` would keep the GIL
@@ -41,7 +39,7 @@ class Batcher:
     def is_crowded(self) -> bool:
         return bool(self._waiting)
 
-    def run_alone(self, work: Callable[..., T], *arguments: Any) -> T:
+    def run_alone[T](self, work: Callable[..., T], *arguments: Any) -> T:
         return self.run(lambda _: [work(*arguments)], None)
 
     def run(self, work: Work, item: Any, key: Hashable = None, share: float = 1.0) -> Any:

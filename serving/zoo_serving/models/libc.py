@@ -8,6 +8,6 @@ def function(name: str) -> Callable[..., object]:
     """Where the system lacks it, one that does nothing."""
     try:
         found: Callable[..., object] = getattr(ctypes.CDLL(None), name)
-    except (AttributeError, TypeError):  # Windows has no library that goes by None
+    except AttributeError, TypeError:  # Windows has no library that goes by None
         return lambda *_: None
     return found

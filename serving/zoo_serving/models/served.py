@@ -18,7 +18,7 @@ from zoo_serving.settings import Settings
 
 IMPORTED_BATCH = 256
 SLICE_CHUNKS = 4 * CORES
-Tensors = Mapping[str, np.ndarray]
+type Tensors = Mapping[str, np.ndarray]
 
 
 class Served:

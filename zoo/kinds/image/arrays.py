@@ -33,7 +33,7 @@ def read_npz(path: Path, labelled: bool) -> RawDataset:
     try:
         with np.load(path) as archive:
             return _pair(path, dict(archive), labelled)
-    except (ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
+    except ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error:
         raise ZooError(f"{path} is damaged, or is not an .npz file of plain arrays") from None
 
 

@@ -23,7 +23,7 @@ class PixelRange(NamedTuple):
     high: float
 
     @classmethod
-    def of(cls, values: np.ndarray) -> "PixelRange":
+    def of(cls, values: np.ndarray) -> PixelRange:
         if values.dtype == np.uint8:
             return BYTES
         known = _known(values)
@@ -31,7 +31,7 @@ class PixelRange(NamedTuple):
         return cls(dtype, float(known.min()), float(known.max()))
 
     @classmethod
-    def without_outliers(cls, values: np.ndarray) -> "PixelRange":
+    def without_outliers(cls, values: np.ndarray) -> PixelRange:
         """A lone value far from all others is a hot pixel, or a mark for no data such as -9999."""
         whole = cls.of(values)
         if whole == BYTES:
@@ -48,7 +48,7 @@ class PixelRange(NamedTuple):
         )
 
     @property
-    def usual(self) -> "PixelRange":
+    def usual(self) -> PixelRange:
         """The smallest usual depth that holds it. If it is signed, zero is mid-grey."""
         reach = max(self.high, -self.low)
         whites, slack = USUAL_WHITES, 1.0
@@ -64,7 +64,7 @@ class PixelRange(NamedTuple):
         return 2 * self.usual.high
 
 
-Ranges = tuple[tuple[str, float, float], ...]
+type Ranges = tuple[tuple[str, float, float], ...]
 """A training set's `PixelRange`s, as the plain tuples that a manifest can hold."""
 BYTES = PixelRange("uint8", 0.0, 255.0)
 

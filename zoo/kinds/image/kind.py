@@ -1,7 +1,5 @@
 """The kind `Image`."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

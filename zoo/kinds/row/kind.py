@@ -1,7 +1,5 @@
 """The kinds `Vector` and `Row`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self

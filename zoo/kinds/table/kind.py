@@ -1,7 +1,5 @@
 """The kind `TableRow`."""
 
-from __future__ import annotations
-
 import difflib
 import functools
 import itertools

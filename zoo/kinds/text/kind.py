@@ -1,7 +1,5 @@
 """The kind `Text`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 

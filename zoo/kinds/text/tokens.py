@@ -1,7 +1,5 @@
 """The kind `Tokens`."""
 
-from __future__ import annotations
-
 import functools
 import re
 from dataclasses import dataclass, field

@@ -9,7 +9,7 @@ from zoo.kinds.image.graph import formats, orientation
 
 _LUMA = [[0.299], [0.587], [0.114]]
 
-Shape = tuple[int, ...]
+type Shape = tuple[int, ...]
 
 
 def decode(

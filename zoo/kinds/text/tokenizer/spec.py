@@ -6,7 +6,7 @@ import orjson
 
 from zoo.errors import ZooError
 
-Json = dict[str, Any]
+type Json = dict[str, Any]
 
 # For each type of model, the settings that the steps before it must have.
 SUPPORTED: dict[str, Json] = {

@@ -69,8 +69,8 @@ def start_tensorflow() -> None:
     os.environ["KERAS_BACKEND"] = "tensorflow"
     with muted(), gc_paused():
         importlib.import_module("tensorflow").config.list_physical_devices()
-    for name in ("tensorflow", "absl"):
-        logging.getLogger(name).setLevel(logging.ERROR)
+    logging.getLogger("tensorflow").setLevel(logging.ERROR)
+    importlib.import_module("absl.logging").set_verbosity("error")
 
 
 def register_operations(folder: str) -> str | None:

@@ -44,7 +44,7 @@ def export(
         if encoder.int8:
             encoder.round_kernels()
     _save(model, prepared, folder)
-    graph = Graph(folder, inline=not encoders, optimise=not encoders)
+    graph = Graph(folder, optimise=False)
     (folder / SIGNATURES).parent.mkdir(exist_ok=True)
     (folder / SIGNATURES).write_bytes(wire.dumps(graph.signatures))
 

@@ -12,6 +12,7 @@ from kit.samples import encoded
 from PIL import Image, ImageOps
 
 import zoo
+from zoo.kinds.image import codec
 from zoo.runtime.graph import Graph
 
 KIND = zoo.Image(32)
@@ -27,9 +28,9 @@ def turned(orientation, form="JPEG", endian=">"):
     return encoded(image, form, exif=exif, quality=95)
 
 
-def heic():
+def heic(image=CLEAN, **options):
     pillow_heif.register_heif_opener()
-    return encoded(CLEAN, "HEIF", quality=95)
+    return encoded(image, "HEIF", quality=95, **options)
 
 
 def with_hole():
@@ -68,6 +69,17 @@ def test_each_form_decodes_to_the_clean_pixels(form):
     make, clean = FORMS[form]
     expected = np.array(clean.convert("RGB").resize((32, 32), Image.Resampling.BILINEAR), float)
     assert np.abs(KIND.decode([make()])[0] - expected).mean() < 2
+
+
+@pytest.mark.parametrize("thumbnail, decoded", [(320, (320, 240)), (256, (640, 480))])
+def test_a_heic_is_read_from_its_thumbnail_if_that_is_large_enough(thumbnail, decoded, monkeypatch):
+    photo, kind, sizes = samples.scene(0, (640, 480)), zoo.Image(224), []
+    file, flatten = heic(photo, thumbnails=[thumbnail]), codec.flatten
+    monkeypatch.setattr(
+        codec, "flatten", lambda x, *rest: sizes.append(x.size) or flatten(x, *rest)
+    )
+    assert np.abs(np.int16(kind.read(file)) - kind.read(photo)).mean() < 2
+    assert sizes[0] == decoded
 
 
 def test_the_saved_models_own_decoder_agrees():

@@ -36,8 +36,9 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MA
 def decode(source: Any, at_least: int, ranges: Ranges = ()) -> Image.Image:
     """An upright L, RGB or RGBA image from encoded bytes, a Pillow image or an array of pixels.
 
-    A large JPEG is decoded at a fraction of its size, with no side below `at_least`. A deep image
-    is scaled by the `ranges` of a training set, or else by the smallest usual depth that holds it.
+    A large JPEG is decoded at a fraction of its size, and a HEIC from its thumbnail, with no side
+    below `at_least`. A deep image is scaled by the `ranges` of a training set, or else by the
+    smallest usual depth that holds it.
     """
     if isinstance(source, list | np.ndarray):
         return _from_values(_checked([source], ranges)[0], ranges)

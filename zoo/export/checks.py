@@ -1,6 +1,6 @@
 """What an endpoint must satisfy: before it is saved, once reloaded, and as a twin."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import keras
@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from zoo.console import say
-from zoo.data.examples import Data
+from zoo.data.examples import Data, Examples
 from zoo.errors import ZooError, listing
 from zoo.evaluation.comparison import is_clearly_worse
 from zoo.export import signatures, twins
@@ -23,6 +23,7 @@ _INT8_CHUNKS = 2
 """How many chunks of validation examples an int8 twin is tried on."""
 _INT8_DRIFT = 0.05
 """How far its answers may be from the SavedModel's, as a share of their size."""
+STAYS_IN_FLOAT = "  The encoder's twin is in float, as int8 changes its answers on validation data"
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,10 @@ class Prepared:
     conversion: twins.Conversion
     encoder: Converted | None
     """What gives the twin its features."""
+
+    def on(self, encoder: Converted) -> Endpoint:
+        """As a server would run it, with its twin on that encoder's."""
+        return replace(self.whole, network=Twin(self.conversion.twin or b""), encoder=encoder)
 
 
 def require_tracked(name: str, model: keras.Model, traced: Any) -> None:
@@ -83,36 +88,47 @@ def check_reloaded(name: str, prepared: Prepared, graph: Graph) -> None:
 
 def checked_twin(
     name: str, prepared: Prepared, encoder: Converted, data: Data, graph: Graph
-) -> bytes:
+) -> Twin:
     """The encoder's twin, which under the endpoint's must answer as the SavedModel does.
 
     One in int8 that falls short of that on validation data gives way to one in float.
     """
     kind, task = prepared.whole.input, prepared.whole.output
     examples = data.validation[: _INT8_CHUNKS * kind.chunk]
-    has_targets = kind.accepts(data.input) and task.has_targets and examples.targets is not None
-    rows = examples.inputs if encoder.int8 and has_targets else prepared.rows
+    is_scored = encoder.int8 and can_score(prepared.whole, data)
+    rows = examples.inputs if is_scored else prepared.rows
     decoded, expected = _ask(name, prepared.whole, rows, graph)
 
     def answer(encoder: Converted) -> np.ndarray:
-        endpoint = Endpoint(kind, task, Twin(prepared.conversion.twin or b""), encoder)
+        endpoint = prepared.on(encoder)
         return endpoint.network(endpoint.encode(decoded))["values"]
 
     if encoder.int8:
-        values = answer(encoder)
-        is_close = np.abs(values - expected).sum() <= _INT8_DRIFT * np.abs(expected).sum()
-        if is_close and has_targets:
-            own, theirs = (
-                task.errors(v, task.written(examples.targets)) for v in (values, expected)
-            )
-            is_close = not (own and theirs and is_clearly_worse(own, theirs))
-        if is_close and encoder.twin:
-            return encoder.twin.content
-        say("  The encoder's twin is in float, as int8 changes its answers on validation data")
+        truth = examples if is_scored else None
+        if encoder.twin and holds_up(task, answer(encoder), expected, truth, _INT8_DRIFT):
+            return encoder.twin
+        say(STAYS_IN_FLOAT)
         encoder = Converted(encoder.model, int8=False)
     if not (encoder.twin and twins.agree(answer(encoder), expected, task.resolution)):
         raise ZooError(f"endpoint {name} answers differently once saved and reloaded")
-    return encoder.twin.content
+    return encoder.twin
+
+
+def can_score(endpoint: Endpoint, data: Data) -> bool:
+    has_targets = endpoint.output.has_targets and data.validation.targets is not None
+    return has_targets and endpoint.input.accepts(data.input)
+
+
+def holds_up(
+    task: Task, values: np.ndarray, exact: np.ndarray, examples: Examples | None, drift: float
+) -> bool:
+    """Whether answers in int8 are near the exact ones, and not clearly worse on the examples."""
+    if np.abs(values - exact).sum() > drift * np.abs(exact).sum():
+        return False
+    if examples is None:
+        return True
+    own, theirs = (task.errors(each, task.written(examples.targets)) for each in (values, exact))
+    return not (own and theirs and is_clearly_worse(own, theirs))
 
 
 def _ask(name: str, endpoint: Endpoint, rows: Items, graph: Graph) -> tuple[Tensors, np.ndarray]:

@@ -21,8 +21,8 @@ _INT8_SLACK = 0.25
 class Converted:
     """A model as it is now, from one tensor to features. Call it as a twin is called."""
 
-    def __init__(self, model: keras.Model, int8: bool) -> None:
-        self.model, self.int8 = model, int8
+    def __init__(self, model: keras.Model, int8: bool, calibrate: bool = False) -> None:
+        self.model, self.int8, self.calibrate = model, int8, calibrate and not int8
         self.input = Tensor(tuple(model.input_shape[1:]), model.inputs[0].dtype)
         self.output = Tensor(tuple(model.output_shape[1:]), "float32")
         self.traced = signatures.trace_network(model, {"inputs": self.input})
@@ -41,6 +41,15 @@ class Converted:
                 kernel = weight.numpy()
                 step = np.maximum(np.abs(kernel).max(axis=0), 1e-30) / 127
                 weight.assign(np.round(kernel / step) * step)
+
+    def calibrated(self, rows: np.ndarray) -> twin.Twin | None:
+        """A twin all in int8, as convolutions want it, with the ranges that these rows need."""
+        sample = {"inputs": rows.astype(self.input.dtype)}
+        expected = self(sample)["values"]
+        traced = signatures.trace_network(self.model, {"inputs": self.input}, rows=1)
+        slack = _INT8_SLACK * np.abs(expected).max()
+        content = twins.convert(traced, sample, expected, slack, int8=True, calibrated=True).twin
+        return twin.Twin(content) if content else None
 
     def _kept(self) -> twins.Conversion:
         path = cache.cache_folder(cache.TWINS) / self.key

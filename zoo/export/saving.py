@@ -12,7 +12,7 @@ from zoo import devices, wire
 from zoo.console import say
 from zoo.data.examples import Data
 from zoo.errors import ZooError
-from zoo.export import checks, signatures, twins
+from zoo.export import checks, quantising, signatures, twins
 from zoo.export.checks import Prepared
 from zoo.export.encoders import Converted
 from zoo.plugins import components, records
@@ -53,10 +53,10 @@ def export(
         if each.encoder is None:
             checks.check_reloaded(name, each, graph)
     for encoder, first in encoders.items():
+        twin = checks.checked_twin(first, prepared[first], encoder, data, graph)
+        twin = quantising.faster_twin(prepared[first].on(encoder), data) or twin
         path = f"assets.extra/{first}.encoder.tflite"
-        (folder / path).write_bytes(
-            checks.checked_twin(first, prepared[first], encoder, data, graph)
-        )
+        (folder / path).write_bytes(twin.content)
         for name, each in prepared.items():
             if each.encoder is encoder:
                 described[name]["encoder_twin"] = path

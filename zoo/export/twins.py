@@ -21,15 +21,25 @@ NO_TEXT = Conversion(None, "LiteRT has no operations on text")
 
 
 def convert(
-    network: Any, inputs: Tensors, expected: np.ndarray, slack: float = 0.0, int8: bool = False
+    network: Any,
+    inputs: Tensors,
+    expected: np.ndarray,
+    slack: float = 0.0,
+    int8: bool = False,
+    calibrated: bool = False,
 ) -> Conversion:
-    """The network's twin, provided that it converts and gives `expected` for `inputs`."""
+    """The network's twin, provided that it converts and gives `expected` for `inputs`.
+
+    In `int8`, activations get their range as they run, or if `calibrated`, once from `inputs`.
+    """
     if any(tensor.dtype == object for tensor in inputs.values()):
         return NO_TEXT
     try:
         converter = tf.lite.TFLiteConverter.from_concrete_functions([network])
-        if int8:  # each row of activations gets its range as it runs, so nothing is calibrated
+        if int8:
             converter.optimizations = [tf.lite.Optimize.DEFAULT]
+        if calibrated:
+            converter.representative_dataset = lambda: ([row[None]] for row in inputs["inputs"])
         with muted():
             twin: bytes = converter.convert()
         if agree(Twin(twin)(inputs)["values"], expected, slack):

@@ -28,13 +28,14 @@ _REMEMBERED = 2**22
 class Frozen:
     """A model as it is now, converted for speed. What it gives is kept for later runs too.
 
-    With `int8` its matrix products take whole numbers, which is several times faster.
+    With `int8` its matrix products take whole numbers, which is several times faster. With
+    `calibrate`, the export tries a convolutional one in int8 too, fitted to the training set.
     """
 
-    def __init__(self, model: keras.Model, int8: bool = False) -> None:
+    def __init__(self, model: keras.Model, int8: bool = False, calibrate: bool = False) -> None:
         # A new thread is outside the strategy's scope, where mirrored variables act as plain ones.
         with ThreadPoolExecutor(1) as outside:
-            self.converted = outside.submit(Converted, model, int8).result()
+            self.converted = outside.submit(Converted, model, int8, calibrate).result()
         self._network: Callable[[Tensors], Tensors] = self.converted
         self._key = self.converted.key.encode()
         if devices.gpus():  # LiteRT would leave them idle

@@ -30,10 +30,11 @@ class Candidate:
     facts: dict[str, object]
     int8: bool = False
     fine_tune_rate: float = zoo.Encoder.fine_tune_rate
+    calibrate: bool = False
 
     @functools.cached_property
     def frozen(self) -> zoo.Frozen:
-        return zoo.Frozen(self.network, self.int8)
+        return zoo.Frozen(self.network, self.int8, self.calibrate)
 
     def forget(self) -> None:
         """The network's weights have changed, so it must be frozen anew."""

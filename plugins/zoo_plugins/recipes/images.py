@@ -29,6 +29,8 @@ class Options(zoo.Options):
     """Its column of labels."""
     encoder: str = "auto"
     """The pretrained network, from those that `zoo encoders` lists. auto tries them."""
+    int8: bool = True
+    """Serve it in int8, if its answers on the validation set stay."""
     epochs: PositiveInt | None = None  # type: ignore[assignment]
     """Passes that train the head on the loop. By default it is solved exactly."""
     batch_size: PositiveInt = 64
@@ -94,9 +96,8 @@ def zoo_build(data: zoo.Data, options: Options) -> keras.Model:
         )
         trunk.trainable = False
         network = keras.Sequential([trunk, tail], name="encoder")
-        return Candidate(
-            network, data.input, encoder.describe(), encoder.int8, encoder.fine_tune_rate
-        )
+        int8, rate = options.int8 and encoder.int8, encoder.fine_tune_rate
+        return Candidate(network, data.input, encoder.describe(), int8, rate, options.int8)
 
     return Classifier(choose(list(encoders), build, data, SAMPLE), len(data.labels))
 
@@ -152,13 +153,9 @@ def fine_tune(
 
 @zoo.hookimpl
 def zoo_export(model: Classifier, data: zoo.Data, options: Options) -> dict[str, zoo.Endpoint]:
-    kind, (network, head) = data.input, model.layers
+    kind, (_, head) = data.input, model.layers
     if options.tuning_epochs:
         model.encoder.forget()
-        if not model.encoder.int8:  # no earlier conversion would serve, so the twin is one file
-            trunk, tail = network.layers
-            predict = zoo.Endpoint(kind, data.task, model)
-            return {"predict": predict} | embed(kind, tail, zoo.Frozen(trunk))
     predict = zoo.Endpoint(kind, data.task, head, model.encoder.frozen)
     return {"predict": predict} | embed(kind, lambda features: features, model.encoder.frozen)
 

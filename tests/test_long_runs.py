@@ -1,3 +1,4 @@
+import functools
 import json
 import signal
 
@@ -13,22 +14,35 @@ from zoo.registry.manifest import Manifest
 from zoo.training import recipe_code
 from zoo.training.checkpoints import Checkpoints
 
-CASES = {
-    "mnist": ("mnist", "SIGKILL train 1", {"epochs": 3}),
-    "gan": ("gan", "SIGTERM train 1", {"epochs": 3}),
-    "cats_dogs, head": ("cats_dogs", "SIGINT head 1", {"epochs": 3, "size": 64}),
-    "cats_dogs, fine-tuning": ("cats_dogs", "SIGKILL fine-tune 1", {"epochs": 3, "size": 64}),
-}
+STOPS = [
+    ("mnist", "SIGKILL train 1"),
+    ("gan", "SIGTERM train 1"),
+    ("cats_dogs", "SIGINT head 1"),
+    ("cats_dogs", "SIGKILL fine-tune 1"),
+]
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_a_resumed_run_ends_where_one_left_alone_does(tmp_path, case):
-    name, stop, options = CASES[case]
-    data = (
-        samples.shapes(tmp_path / "photos") if name == "cats_dogs" else samples.few_digits(tmp_path)
-    )
-    options = options | {"data": data, "seed": 3}
-    flags = [part for option, value in options.items() for part in (flag(option), value)]
+@pytest.fixture(scope="module")
+def left_alone(tmp_path_factory):
+    """Give a recipe's flags, and the weights that it ends with."""
+
+    @functools.cache
+    def train(name):
+        folder, options = tmp_path_factory.mktemp(name), {"epochs": 3, "seed": 3}
+        if name == "cats_dogs":
+            options |= {"data": samples.shapes(folder / "photos"), "size": 64}
+        else:
+            options |= {"data": samples.few_digits(folder)}
+        flags = [part for option, value in options.items() for part in (flag(option), value)]
+        run("train", name, "--models", folder, *flags)
+        return flags, weights(name, folder)
+
+    return train
+
+
+@pytest.mark.parametrize("name, stop", STOPS)
+def test_a_resumed_run_ends_where_one_left_alone_does(left_alone, tmp_path, name, stop):
+    flags, expected = left_alone(name)
     command = ["train", stoppable(name, tmp_path), "--name", "cut", "--models", tmp_path, *flags]
     killed = "SIGKILL" in stop
     done = run(*command, env={"STOP": stop}, status=-signal.SIGKILL if killed else 130)
@@ -37,8 +51,7 @@ def test_a_resumed_run_ends_where_one_left_alone_does(tmp_path, case):
 
     said = run(*command, "--resume").stderr.partition(f"Stage {stop.split()[1]}")[2]
     assert said.splitlines()[1] == "  resuming after epoch 1" and "epoch 2/" in said.splitlines()[2]
-    run("train", name, "--name", "whole", "--models", tmp_path, *flags)
-    np.testing.assert_allclose(weights("cut", tmp_path), weights("whole", tmp_path), atol=1e-5)
+    np.testing.assert_allclose(weights("cut", tmp_path), expected, atol=1e-5)
     assert not list((tmp_path / "cut" / ".runs").iterdir())
 
 

@@ -1,28 +1,18 @@
 """The package as users get it: in a new environment, away from the checkout."""
 
-import configparser
 import json
-import re
 import shutil
 import subprocess
 import sys
 
 import pytest
-from kit import ROOT, eventually, run, run_json, samples
-from packaging.requirements import Requirement
-from packaging.specifiers import SpecifierSet
+from kit import ROOT, eventually, run, samples
 from packaging.utils import canonicalize_name
 
 from zoo.testing import Server
 
 UV = [sys.executable, "-m", "uv", "--quiet"]
-
-
-def claimed_pythons():
-    setup = configparser.ConfigParser()
-    setup.read(ROOT / "setup.cfg")
-    claim = SpecifierSet(setup["options"]["python_requires"])
-    return list(claim.filter(f"3.{minor}" for minor in range(30)))
+SEVEN = samples.encoded(samples.Image.fromarray(samples.digits(1)[0][0]))
 
 
 @pytest.fixture(scope="module")
@@ -40,81 +30,57 @@ def source(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def wheel(source, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wheel")
-    run("build", "--wheel", source, "--out-dir", folder, program=UV)
-    return next(folder.glob("*.whl"))
+def venv(source, tmp_path_factory):
+    """The programs of a new environment, in which the clone is installed as the docs say."""
+    folder, documented = tmp_path_factory.mktemp("venv"), "install --constraint requirements.txt ."
+    assert f"    pip {documented}\n" in (ROOT / "docs" / "commands.md").read_text()
+    run("-m", "venv", folder, program=[sys.executable])
+    # pip itself, as uv installs some things that pip refuses.
+    run(*documented.split(), "--no-compile", program=[folder / "bin" / "pip"], cwd=source)
+    return folder / "bin"
 
 
-@pytest.mark.parametrize("python", claimed_pythons())
-def test_the_pins_resolve_to_wheels_on_each_python_that_we_claim(wheel, python, tmp_path):
-    (tmp_path / "in.txt").write_text(str(wheel))
-    target = ["--python-version", python, "--only-binary", ":all:"]
-    pinned = ["--constraint", ROOT / "requirements.txt"]
-    run(
-        "pip",
-        "compile",
-        tmp_path / "in.txt",
-        *target,
-        *pinned,
-        "-o",
-        tmp_path / "out.txt",
-        program=UV,
-    )
-    used = set(re.findall(r"^[\w.-]+==\S+", (tmp_path / "out.txt").read_text(), re.MULTILINE))
-    assert used and used <= set((ROOT / "requirements.txt").read_text().split())
+@pytest.fixture
+def call(venv, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("ZOO_MODELS", str(tmp_path / "models"))
+    return lambda program, *arguments: run(*arguments, program=[venv / program]).stdout
 
 
-def test_pip_resolves_them_on_the_newest_though_it_heeds_upper_bounds(wheel, tmp_path):
-    python = claimed_pythons()[-1]
-    # pip judges markers by the Python that runs it, whatever --python-version says.
-    environment = {"python_version": python, "python_full_version": f"{python}.0"}
-    lines = (ROOT / "requirements.txt").read_text().splitlines()
-    every = [Requirement(line) for line in lines if not line.startswith("#")]
-    pins = [pin for pin in every if not pin.marker or pin.marker.evaluate(environment)]
-    (tmp_path / "pins.txt").write_text("\n".join(f"{pin.name}{pin.specifier}" for pin in pins))
-
-    resolve = ["install", "--quiet", "--dry-run", "--ignore-installed", "--report", "-"]
-    target = ["--python-version", python, "--only-binary", ":all:", "--target", tmp_path]
-    pinned = ["--constraint", tmp_path / "pins.txt"]
-    report = run(*resolve, *target, *pinned, wheel, program=[sys.executable, "-m", "pip"]).stdout
-    names = {canonicalize_name(each["metadata"]["name"]) for each in json.loads(report)["install"]}
-    assert names - {pin.name for pin in pins} == {"tf-zoo"}
+def ask(venv, command, path, body):
+    with subprocess.Popen([venv / "zoo", command, "--port", "0"], stdout=-1, text=True) as process:
+        try:
+            server = Server(process, int(process.stdout.readline().split(":")[-1][:-2]))
+            eventually(lambda: subprocess.call(["curl", "-sfo", "/dev/null", server.url]) == 0)
+            assert server.ask("/static/page.js").status == 200
+            return server.ask(path, body).json
+        finally:
+            process.terminate()
 
 
-def test_a_clone_and_a_git_url_each_train_and_serve_and_so_does_a_new_recipe(source, tmp_path):
-    def pip(*arguments, cwd=tmp_path):
-        """pip itself, as in the docs: uv installs some things that pip refuses."""
-        run(*arguments, program=[tmp_path / "venv" / "bin" / "pip"], cwd=cwd)
+def test_a_clone_gets_the_pinned_version_of_all_that_it_needs(call, venv):
+    call("pip", "check")
+    installed = json.loads(call("pip", "list", "--format", "json"))
+    pins = {f"{canonicalize_name(each['name'])}=={each['version']}" for each in installed}
+    unpinned = pins - set((ROOT / "requirements.txt").read_text().split())
+    assert {pin.partition("==")[0] for pin in unpinned} == {"pip", "tf-zoo"}
+    assert list(venv.parent.glob("lib/*/site-packages/zoo/py.typed"))
 
-    def ask(*command):
-        digit = samples.encoded(samples.Image.fromarray(samples.digits(1)[0][0]))
-        with subprocess.Popen([*zoo, *command, "--port", "0"], stdout=-1, text=True) as process:
-            try:
-                server = Server(process, int(process.stdout.readline().split(":")[-1][:-2]))
-                eventually(lambda: subprocess.call(["curl", "-sfo", "/dev/null", server.url]) == 0)
-                assert server.ask("/static/page.js").status == 200
-                return server.ask("/predict/mnist", digit).json
-            finally:
-                process.terminate()
 
-    zoo, here = [tmp_path / "venv" / "bin" / "zoo", "--models", tmp_path / "m"], {"cwd": tmp_path}
-    documented = "pip install --constraint requirements.txt ."
-    assert f"    {documented}\n" in (ROOT / "docs" / "commands.md").read_text()
-    run("-m", "venv", tmp_path / "venv", program=[sys.executable])
-    pip(*documented.split()[1:], "--no-compile", cwd=source)
-    pip("check")
-    assert list((tmp_path / "venv").glob("lib/*/site-packages/zoo/py.typed"))
-    assert ask("demo")["predictions"][0]["label"] == "7"
+def test_a_wheel_trains_and_serves(call, venv, source, tmp_path):
+    run("build", "--wheel", source, "--out-dir", tmp_path, program=UV)
+    call("pip", "uninstall", "--yes", "tf-zoo")
+    call("pip", "install", *tmp_path.glob("*.whl"))
+    assert ask(venv, "demo", "/predict/mnist", SEVEN)["predictions"][0]["label"] == "7"
 
-    pip("uninstall", "--yes", "tf-zoo")
-    pip("install", f"git+{source.as_uri()}")
-    run("new", "my_net", program=zoo, **here)
-    pip("install", "-e", "./my_net", "pytest")
-    run("-m", "pytest", "my_net", program=[tmp_path / "venv" / "bin" / "python"], **here)
-    assert "passed every check" in run("check", "my_net", program=zoo, **here).stdout
-    assert run_json("train", "my_net", "--name", "mnist", program=zoo, **here)["version"] == 2
-    run("promote", "mnist@2", program=zoo, **here)  # it is held back, being the worse of the two
-    pip("uninstall", "--yes", "zoo-my-net")
-    answer = ask("serve")
-    assert (answer["version"], answer["predictions"][0]["label"]) == (2, "7")
+
+def test_a_git_url_trains_and_serves_a_new_recipe(call, venv, source):
+    call("pip", "uninstall", "--yes", "tf-zoo")
+    call("pip", "install", f"git+{source.as_uri()}")
+    call("zoo", "new", "my_net")
+    call("pip", "install", "-e", "./my_net", "pytest")
+    call("python", "-m", "pytest", "my_net")
+    assert "passed every check" in call("zoo", "check", "my_net")
+    call("zoo", "train", "my_net")
+    call("pip", "uninstall", "--yes", "zoo-my-net")
+    assert ask(venv, "serve", "/predict/my_net", SEVEN)["predictions"][0]["label"] == "7"

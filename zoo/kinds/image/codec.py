@@ -33,12 +33,12 @@ _OTHER_BYTE_ORDER = {
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS rules
 
 
-def decode(source: Any, at_least: int, ranges: Ranges = ()) -> Image.Image:
+def decode(source: Any, at_least: int, ranges: Ranges = (), margin: int = 1) -> Image.Image:
     """An upright L, RGB or RGBA image from encoded bytes, a Pillow image or an array of pixels.
 
-    A large JPEG is decoded at a fraction of its size, and a HEIC from its thumbnail, with no side
-    below `at_least`. A deep image is scaled by the `ranges` of a training set, or else by the
-    smallest usual depth that holds it.
+    A HEIC is read from a thumbnail with no side below `at_least`, if it has one. A large JPEG is
+    decoded at a fraction of its size, with no side below `margin` times that. A deep image is
+    scaled by the `ranges` of a training set, or else by the smallest usual depth that holds it.
     """
     if isinstance(source, list | np.ndarray):
         return _from_values(_checked([source], ranges)[0], ranges)
@@ -56,7 +56,8 @@ def decode(source: Any, at_least: int, ranges: Ranges = ()) -> Image.Image:
             raise TooLarge(f"the image has a side of more than {MAX_SIDE:,} pixels")
         if is_deep_colour(image):
             return _from_values(_deep_colour(source), ranges)
-        image.draft(None, (at_least, at_least))
+        side = at_least if image.format == "HEIF" else margin * at_least
+        image.draft(None, (side, side))
         if image.width * image.height > _HUGE:
             image = _reduced(image, ranges)  # type: ignore[assignment]
         image.load()

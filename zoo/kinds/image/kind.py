@@ -47,7 +47,7 @@ class Image(Kind):
 
     def read(self, item: Any) -> np.ndarray:
         mode = "RGB" if self.channels == 3 else "L"
-        image = codec.flatten(codec.decode(item, self.size, self.ranges), mode, "white")
+        image = codec.flatten(codec.decode(item, self.size, self.ranges, margin=2), mode, "white")
         resized = image.resize((self.size, self.size), PIL.Image.Resampling.BILINEAR)
         return np.asarray(resized).reshape(self.shape)
 

@@ -7,6 +7,7 @@ from kit import samples
 import zoo
 from zoo.export import quantising
 from zoo.export.encoders import Converted
+from zoo.runtime.twin import Twin
 
 RECIPE = """
 import keras, zoo
@@ -34,7 +35,7 @@ def zoo_export(model, data):
 @pytest.fixture
 def train(tmp_path, monkeypatch):
     def go(gain=2.0):
-        monkeypatch.setattr(quantising, "speed_up", lambda *_: gain)
+        monkeypatch.setattr(quantising, "int8_gain", lambda: gain)
         (tmp_path / "small.py").write_text(RECIPE)
         options = {"epochs": 3, "batch_size": 16, "learning_rate": 0.01}
         return zoo.Model(zoo.train(tmp_path / "small.py", models=tmp_path, **options))
@@ -52,12 +53,20 @@ def is_in_int8(model):
 def test_it_is_served_scored_and_exported_where_it_is_faster(train, tmp_path, capfd):
     model = train()
     said = capfd.readouterr().err
-    assert is_in_int8(model) and "in int8, which is 2.0 times as fast" in said
+    assert is_in_int8(model) and "is in int8" in said
     assert "WARNING" not in said
     test = zoo.split(*samples.digits(1200), zoo.Image(28, 1)).test
     served = model.endpoint().run(test.inputs)[np.arange(len(test)), test.targets]
     assert model.version.metrics["test_log_loss"] == pytest.approx(-np.log(served).mean(), 1e-4)
     assert zoo.export_model(model, "tflite", tmp_path / "phone").exists()
+
+
+def test_the_processor_is_tried_on_a_convolution_in_each_form(monkeypatch):
+    def seconds(call, number):
+        return 1.0 if isinstance(call.func, Twin) and call()["values"].all() else 3.0
+
+    monkeypatch.setattr(quantising, "timeit", seconds)
+    assert quantising.int8_gain() == 3
 
 
 def test_it_stays_in_float_on_a_processor_that_gains_nothing(train):

@@ -1,15 +1,17 @@
 """Serving a convolutional encoder in calibrated int8, where that is faster and the answers stay."""
 
-import functools
-import timeit
 from dataclasses import replace
+from functools import partial
+from timeit import timeit
 
+import keras
 import numpy as np
 
 from zoo.console import say
 from zoo.data.examples import Data, Examples
 from zoo.export import checks
-from zoo.plugins.kind import Tensors, by_name
+from zoo.export.encoders import Converted
+from zoo.plugins.kind import by_name
 from zoo.runtime.endpoint import Endpoint
 from zoo.runtime.twin import Twin
 
@@ -20,34 +22,35 @@ _FEWEST, _MOST = 100, 300
 _DRIFT = 0.02
 """How far they may move, as a share of their size. For classes, that is a point of probability."""
 _GAIN = 1.3
-"""With int8 dot products a processor gains about 2, and without them it gains nothing."""
+"""With int8 dot products a processor gains 2 or more, and without them it gains nothing."""
 
 
 def faster_twin(endpoint: Endpoint, data: Data) -> Twin | None:
     """The encoder in int8, for an endpoint that runs on float twins, unless those are better."""
     kind, encoder = endpoint.input, endpoint.encoder
     examples = _spread(data.validation, _MOST)
-    if not (encoder.calibrate and checks.can_score(endpoint, data) and len(examples) >= _FEWEST):
+    can_check = checks.can_score(endpoint, data) and len(examples) >= _FEWEST
+    if not (encoder.calibrate and can_check and int8_gain() >= _GAIN):
         return None
     rows = by_name(kind.decode(_spread(data.train, _CALIBRATION).inputs))["inputs"]
-    twin, one = encoder.calibrated(rows), {"inputs": rows[:1]}
-    if twin is None or (gain := speed_up(twin, encoder.twin, one)) < _GAIN:
-        return None
-    values = replace(endpoint, encoder=twin).run(examples.inputs)
-    if not checks.holds_up(
-        endpoint.output, values, endpoint.run(examples.inputs), examples, _DRIFT
-    ):
-        say(checks.STAYS_IN_FLOAT)
-        return None
-    say(f"  The encoder's twin is in int8, which is {gain:.1f} times as fast on this processor")
-    return twin
+    if twin := encoder.calibrated(rows):
+        values, exact = (replace(endpoint, encoder=e).run(examples.inputs) for e in (twin, encoder))
+        if checks.holds_up(endpoint.output, values, exact, examples, _DRIFT):
+            say("  The encoder's twin is in int8, which is faster on this processor")
+            return twin
+    say(checks.STAYS_IN_FLOAT)
+    return None
 
 
-def speed_up(twin: Twin, other: Twin, inputs: Tensors) -> float:
-    """They take turns, and each counts its best, so that other work does not decide it."""
-    calls = [functools.partial(each, inputs) for each in (twin, other)]
-    own, theirs = np.min([[timeit.timeit(call, number=1) for call in calls] for _ in range(10)], 0)
-    return float(theirs / own)
+def int8_gain() -> float:
+    """How many times as fast this processor convolves in int8 as in float."""
+    inputs = {"inputs": np.ones((1, 16, 16, 128), np.float32)}
+    convolution = keras.layers.Conv2D(128, 3, kernel_initializer="ones")
+    exact = Converted(keras.Sequential([keras.Input((16, 16, 128)), convolution]), int8=False)
+    calls = [partial(twin, inputs) for twin in (exact, exact.calibrated(inputs["inputs"]) or exact)]
+    # They take turns, and each counts its best, so that other work does not decide it.
+    slow, fast = np.min([[timeit(call, number=1) for call in calls] for _ in range(30)], axis=0)
+    return float(slow / fast)
 
 
 def _spread(examples: Examples, count: int) -> Examples:

@@ -15,18 +15,19 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 from costly import COSTLY
-from measure import main, report
+from measure import main, report, train
 from traffic import ZOO_SERVE, Requests, megabytes, peak_megabytes, registry_of, started, workers
+from user_data import USER_DATA
 
 import zoo
 from zoo.testing import Server
 
 
-def swaps(model: str, other: str) -> None:
+def swaps(model: str, other: str, like: str) -> None:
     """Odd versions are one model and even ones another, so the labels show which one answered."""
     sources = [zoo.Registry().resolve(name) for name in (other, model)]
     labels = [set(zoo.load(str(source)).endpoint().output.labels) for source in sources]
-    requests, done = Requests.of(model, "/predict/m"), threading.Event()
+    requests, done = Requests.of(like, "/predict/m"), threading.Event()
     outcomes, seen, memory = Counter(), Counter(), []
 
     def publish(number: int) -> None:
@@ -60,6 +61,14 @@ def swaps(model: str, other: str) -> None:
                     memory.append(megabytes(server))
             done.set()
     report(f"50 swaps of {model}", **outcomes, mb_after_each_ten=memory)
+
+
+def tensorflow_swaps() -> None:
+    """A model on a Hub module that is given by its address has no twin."""
+    module = zoo.find_encoder("minilm_words", "text").module()
+    for name in ("sms", "banking77_10"):
+        train(*USER_DATA[name].arguments(), "--embedding", module, "--name", f"{name}_hub")
+    swaps("sms_hub", "banking77_10_hub", like="banking77")
 
 
 def _after_a_while(seen: Counter, number: int) -> int:
@@ -158,8 +167,8 @@ def _meanwhile(work: Future, ask: Callable, pause: float) -> list[float]:
 if __name__ == "__main__":
     main(
         {
-            "twin_swaps": lambda: swaps("cats_dogs", "flowers"),
-            "tensorflow_swaps": lambda: swaps("text_reviews", "sms"),
+            "twin_swaps": lambda: swaps("cats_dogs", "rare", like="cats_dogs"),
+            "tensorflow_swaps": tensorflow_swaps,
             "memory": memory,
             "overload": lambda: overload(500),
             "flood": lambda: overload(0),

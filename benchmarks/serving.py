@@ -1,28 +1,33 @@
 """`zoo serve` beside Flask + gunicorn, LitServe and BentoML.
 
-Those call the same SavedModel in TensorFlow, or the same encoder under a linear head in PyTorch or
-ONNX Runtime. Each runs in several settings, and is credited with its best figure in each column.
+Those call the same network in ONNX Runtime or PyTorch, or the same SavedModel in TensorFlow. Each
+runtime is tried in several settings. Its fastest then takes turns with the zoo, since a machine's
+speed drifts.
 """
 
 import functools
-import json
-import math
+import operator
 import re
+import statistics
 import tempfile
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from measure import CACHE, HERE, PEERS, main, report, run
-from samples import inputs
+from samples import inputs, phone_photo
 from traffic import ZOO_SERVE, Requests, megabytes, registry_of, started
 from user_data import USER_DATA, write_splits
 
 import zoo
+from zoo.testing import Server
 
-LOAD_SECONDS, LONE_SECONDS = 5, 1
+TRIAL_SECONDS, TURN_SECONDS, TURNS = 2, 2, 5
 COMMANDS = {
     "gunicorn": ["-m", "gunicorn", "flask_app:app", "--bind", "127.0.0.1:{port}"],
     "litserve": ["litserve_app.py"],
@@ -62,7 +67,7 @@ class Peer:
         }
 
 
-def encoder_peers(*runtimes: str, batch: int) -> list[Peer]:
+def settings_of(*runtimes: str, batch: int) -> list[Peer]:
     return [
         peer
         for runtime in runtimes
@@ -75,25 +80,31 @@ def encoder_peers(*runtimes: str, batch: int) -> list[Peer]:
     ]
 
 
-TENSORFLOW_PEERS = [
-    Peer("tensorflow", "gunicorn"),
+TENSORFLOW = [
+    *settings_of("tensorflow", batch=16),
     Peer("tensorflow", "gunicorn", onednn=True),
-    Peer("tensorflow", "gunicorn", threads=2),
-    Peer("tensorflow", "gunicorn", workers=1, threads=2),
-    *(
-        Peer("tensorflow", server, workers, batch=batch, onednn=onednn)
-        for server in ("litserve", "bentoml")
-        for workers, batch, onednn in [(2, 1, 0), (1, 1, 0), (2, 16, 0), (1, 32, 0), (2, 16, 1)]
-    ),
+    Peer("tensorflow", "bentoml", batch=16),
 ]
-# For each model, the encoder that its peers outside TensorFlow run, and all its peers.
+MOBILENET = settings_of("onnx", "onnx_int8", batch=4)
+# For each model, the encoder that `peers/export.py` makes for its peers, and all its peers.
 COMPARISONS = {
-    "cats_dogs": ("mobilenet_v2", TENSORFLOW_PEERS + encoder_peers("onnx", batch=4)),
-    "mnist": (None, TENSORFLOW_PEERS),
-    "text_reviews": (None, TENSORFLOW_PEERS),
-    "banking77": ("minilm", encoder_peers("pytorch", "onnx", "onnx_int8", batch=8)),
-    "trashnet": ("dinov2_small", encoder_peers("pytorch", "onnx", "onnx_int8", batch=2)),
+    "cats_dogs": ("mobilenet_v2", MOBILENET),
+    "mnist": (None, settings_of("onnx_digits", batch=16) + TENSORFLOW),
+    "text_reviews": (None, TENSORFLOW),
+    "banking77": ("minilm", settings_of("pytorch", "onnx", "onnx_int8", batch=8)),
+    "trashnet": ("dinov2_small", settings_of("pytorch", "onnx", "onnx_int8", batch=2)),
 }
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    command: list[Any]
+    requests: Requests
+    settings: dict[str, object]
+
+    def start(self) -> AbstractContextManager[tuple[Server, float]]:
+        return started(self.command, self.requests, **self.settings)
 
 
 def exported(model: str, encoder: str, size: int | None) -> Path:
@@ -108,69 +119,92 @@ def exported(model: str, encoder: str, size: int | None) -> Path:
     return folder
 
 
-def measure(
-    name: str, command: list[Any], requests: Requests, labels: list[str], **settings: Any
-) -> dict[str, float]:
-    with started(command, requests, **settings) as (server, first):
-        # TensorFlow is slow to warm up: with oneDNN, a lone photo can take seconds.
-        deadline = time.monotonic() + (10 if settings.get("RUNTIME") == "tensorflow" else 1.5)
+def as_contender(peer: Peer, model: str, items: list[bytes]) -> Contender:
+    ours, encoder = zoo.load(model), COMPARISONS[model][0]
+    folder = ours.version.path
+    if peer.runtime == "onnx_digits":
+        folder = CACHE / "peers" / str(ours.version)
+        if not folder.exists():
+            zoo.export_model(ours, "onnx", folder)
+    elif encoder:
+        folder = exported(model, encoder, getattr(ours.endpoint().input, "size", None))
+    requests = Requests.of(
+        model, "/predict", None if peer.server == "gunicorn" else "inputs", items
+    )
+    return Contender(str(peer), peer.command, requests, peer.environment | {"MODEL": folder})
 
-        def agrees(number: int) -> bool | None:
-            if time.monotonic() > deadline:
-                return None
-            given = re.search(rb'"label": ?("[^"]*")', requests.send(server, number).body)
-            return bool(given) and json.loads(given[1]) == labels[number]
 
-        with ThreadPoolExecutor(8) as pool:  # this also warms it up
-            same = [each for each in pool.map(agrees, range(len(labels))) if each is not None]
-        # The load comes last, since the requests that it leaves queued would slow the next trial.
-        one, many = requests.wrk(server, 1, LONE_SECONDS), requests.wrk(server, 32, LOAD_SECONDS)
-        # wrk gives a latency of 0 where nothing was answered.
-        p99, lone = many["p99_ms"] or math.inf, one["median_ms"] or math.inf
-        figures = {"rps": many["rps"], "p99_ms": p99, "lone_ms": lone}
-        figures |= {"mb": megabytes(server), "first_s": first}
-    failed = sum(each["refused"] + each["lost"] for each in (one, many))
-    report(name, **figures, same_label=sum(same) / len(same), failed=failed)
+def labels(contender: Contender, server: Server, seconds: float) -> list[bytes]:
+    """Those of as many inputs as it answers in that time, which also warms it up."""
+    deadline = time.monotonic() + seconds
+
+    def ask(number: int) -> bytes | None:
+        if time.monotonic() > deadline:
+            return None
+        return re.search(rb'"label": ?("[^"]*")', contender.requests.send(server, number).body)[1]
+
+    with ThreadPoolExecutor(8) as pool:
+        return list(takewhile(bool, pool.map(ask, range(len(contender.requests.bodies)))))
+
+
+def trial(contender: Contender) -> float:
+    with contender.start() as (server, _):
+        labels(contender, server, 5 if contender.settings["RUNTIME"] == "tensorflow" else 1)
+        rate = contender.requests.wrk(server, 32, TRIAL_SECONDS)["rps"]
+    report(f"  {contender.name}", rps=rate)
+    return rate
+
+
+def take_turns(title: str, contenders: list[Contender]) -> None:
+    """Report each one's medians, and how it compares with the first."""
+    with ExitStack() as stack:
+        servers, first_answers = zip(
+            *(stack.enter_context(c.start()) for c in contenders), strict=True
+        )
+        pairs = list(zip(contenders, servers, strict=True))
+        given = [labels(*pair, 5) for pair in pairs]
+        lone = [each.requests.wrk(server, 1, TURN_SECONDS) for each, server in pairs]
+        turns = zip(*([loaded(*pair) for pair in pairs] for _ in range(TURNS)), strict=True)
+        rates = []
+        for place, own in enumerate(turns):
+            rates.append(statistics.median(turn["rps"] for turn in own))
+            report(
+                f"{title}: {contenders[place].name}",
+                rps=rates[place],
+                zoo_times=rates[0] / rates[place],
+                p99_ms=statistics.median(turn["p99_ms"] for turn in own),
+                lone_ms=lone[place]["median_ms"],
+                mb=megabytes(servers[place]),
+                first_s=first_answers[place],
+                same_label=statistics.fmean(map(operator.eq, given[0], given[place], strict=False)),
+                failed=sum(turn["refused"] + turn["lost"] for turn in own),
+            )
+
+
+def loaded(contender: Contender, server: Server) -> dict[str, float]:
+    figures = contender.requests.wrk(server, 32, TURN_SECONDS)
+    contender.requests.send(server, 0)  # it waits for what is queued, which would slow the next
     return figures
 
 
-def report_ratios(name: str, ours: dict[str, float], theirs: dict[Peer, dict[str, float]]) -> None:
-    columns = {key: [each[key] for each in theirs.values()] for key in ours}
-    best = {key: max(values) if key == "rps" else min(values) for key, values in columns.items()}
-    fastest = max(theirs, key=lambda peer: theirs[peer]["rps"])
-    for title, figures in (("best in each column", best), (fastest, theirs[fastest])):
-        report(f"{name} ({title})", **{key: ours[key] / figures[key] for key in ours})
+def compare(model: str, items: list[bytes] | None = None, peers: list[Peer] | None = None) -> None:
+    items, by_runtime = items or inputs(model), defaultdict(list)
+    for peer in peers or COMPARISONS[model][1]:
+        by_runtime[peer.runtime].append(as_contender(peer, model, items))
+    fastest = [max(settings, key=trial) for settings in by_runtime.values()]
+
+    with ExitStack() as stack:
+        ours = []
+        for name in [model, *(["cats_dogs_float"] if model == "cats_dogs" else [])]:
+            requests = Requests.of(model, f"/predict/{name}", given=items)
+            settings = {"ZOO_MODELS": stack.enter_context(registry_of(name))}
+            ours.append(Contender(f"zoo, {zoo.load(name).version}", ZOO_SERVE, requests, settings))
+        take_turns(model, ours + fastest)
 
 
-def compare(model: str) -> None:
-    loaded, (encoder, peers) = zoo.load(model), COMPARISONS[model]
-    size = getattr(loaded.endpoint().input, "size", None)
-    folder = exported(model, encoder, size) if encoder else None
-    labels = [prediction["label"] for prediction in loaded.predict(inputs(model))]
-    report(str(loaded.version), **loaded.version.manifest.facts, encoder_of_peers=encoder)
-
-    with registry_of(model) as registry:
-        routes = {
-            "zoo": Requests.of(model, f"/predict/{model}"),
-            "zoo, JSON": Requests.of(model, f"/predict/{model}", "inputs"),
-            "zoo, /v1": Requests.of(model, f"/v1/models/{model}:predict", "instances"),
-        }
-        ours, *_ = [
-            measure(f"{model}: {name}", ZOO_SERVE, requests, labels, ZOO_MODELS=registry)
-            for name, requests in routes.items()
-        ]
-
-    by_precision = {}
-    for peer in peers:
-        requests = Requests.of(model, "/predict", None if peer.server == "gunicorn" else "inputs")
-        path = loaded.version.path if peer.runtime == "tensorflow" else folder
-        settings = peer.environment | {"MODEL": path}
-        figures = measure(f"{model}: {peer}", peer.command, requests, labels, **settings)
-        precision = "int8" if peer.runtime == "onnx_int8" else "float"
-        by_precision.setdefault(precision, {})[peer] = figures
-    for precision, theirs in by_precision.items():
-        report_ratios(f"{model}: zoo / {precision}", ours, theirs)
+def phone() -> None:
+    compare("cats_dogs", [phone_photo(seed) for seed in range(16)], MOBILENET[::4])
 
 
 if __name__ == "__main__":
-    main({model: functools.partial(compare, model) for model in COMPARISONS})
+    main({model: functools.partial(compare, model) for model in COMPARISONS} | {"phone": phone})

@@ -30,11 +30,14 @@ class Requests:
     kind: str
 
     @classmethod
-    def of(cls, model: str, path: str, field: str | None = None) -> Requests:
-        """A model's inputs as raw bodies, or as JSON under `field`."""
+    def of(
+        cls, model: str, path: str, field: str | None = None, given: list[bytes] | None = None
+    ) -> Requests:
+        """A model's inputs, or those given, as raw bodies or as JSON under `field`."""
+        given = given or inputs(model)
         if field is None:
-            return cls(path, inputs(model), "application/octet-stream")
-        items = [item.decode() if model in TEXT_MODELS else item for item in inputs(model)]
+            return cls(path, given, "application/octet-stream")
+        items = [item.decode() if model in TEXT_MODELS else item for item in given]
         return cls(path, [wire.dumps({field: [item]}) for item in items], "application/json")
 
     def send(self, server: Server, number: int) -> Any:

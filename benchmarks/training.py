@@ -38,6 +38,7 @@ def recipe(*arguments: object, against: Run | None = None) -> Run:
 def cats_dogs() -> None:
     run(sys.executable, "-c", DOWNLOAD_MOBILENET)  # no download is timed
     recipe("cats_dogs", against=baseline("transfer_tutorial.py"))
+    recipe("cats_dogs", "--no-int8", "--name", "cats_dogs_float")
 
 
 def mnist() -> None:
@@ -51,8 +52,7 @@ def text_reviews() -> None:
         sys.executable, "-c", "import zoo; print(zoo.find_encoder('minilm_words', 'text').module())"
     )
     tutorial = baseline("hub_tutorial.py", packed.output.strip())
-    runs = [recipe("text_reviews", "--seed", seed, against=tutorial) for seed in SEEDS]
-    report_mean("text_reviews", [each.metrics for each in runs])
+    recipe("text_reviews", against=tutorial)
 
 
 def gan() -> None:
@@ -79,9 +79,10 @@ def report_mean(name: str, scores: list[dict[str, float]]) -> None:
 
 
 def each_seed(name: str) -> list[Run]:
-    """Train on a user's data with no flags but those that name it."""
+    """Train on a user's data with no flags but those that name it, once if it has a test set."""
     arguments = [*USER_DATA[name].arguments(), "--name", name]
-    runs = [recipe(*arguments, "--seed", seed) for seed in SEEDS]
+    seeds = SEEDS[:1] if "test" in USER_DATA[name].read().given else SEEDS
+    runs = [recipe(*arguments, "--seed", seed) for seed in seeds]
     report_mean(name, [each.metrics for each in runs])
     return runs
 

@@ -19,12 +19,12 @@ def read_splits(encode: Callable[[list[str]], np.ndarray]) -> list[Split]:
 
 
 def fitted(train: Split, validation: Split) -> LogisticRegression:
-    """C is chosen on the validation set, which the last fit learns from too."""
+    """The penalty is chosen on the validation set, which the last fit learns from too."""
     head, scores = LogisticRegression(class_weight="balanced", max_iter=1000, warm_start=True), {}
-    for c in (10, 100, 1000):  # for features of unit length
-        head.set_params(C=c).fit(*train)
-        scores[c] = f1_score(validation[1], head.predict(validation[0]), average="macro")
-    head.set_params(C=max(scores, key=scores.get))
+    for alpha in (0.1, 0.01, 0.001):  # for features of unit length
+        head.set_params(alpha=alpha).fit(*train)
+        scores[alpha] = f1_score(validation[1], head.predict(validation[0]), average="macro")
+    head.set_params(alpha=max(scores, key=scores.get))
     return head.fit(np.concatenate([train[0], validation[0]]), train[1] + validation[1])
 
 

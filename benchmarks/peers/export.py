@@ -1,4 +1,4 @@
-"""Save an encoder under a linear head as TorchScript and as ONNX, in float and in int8.
+"""Save an encoder under a linear head for PyTorch and as ONNX, in float and in int8.
 
 python export.py ENCODER SPLITS_JSON FOLDER [SIZE]
 
@@ -14,14 +14,18 @@ import numpy as np
 import torch
 from huggingface_hub import hf_hub_download
 from inputs import decoder
-from onnxruntime.quantization import quantize_dynamic
+from onnxruntime import quantization
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 DINOV2 = "facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 MOBILENET = "hf-hub:timm/mobilenetv2_100.ra_in1k@5afa12513b048c79b9147a5d210e9bdc50035481"
-MEAN, DEVIATION = torch.tensor([0.485, 0.456, 0.406]), torch.tensor([0.229, 0.224, 0.225])
+MEAN, DEVIATION = (
+    255 * torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
+)
+
+type Batch = dict[str, Tensor]
 
 
 def pretrained(repository: str, revision: str) -> nn.Module:
@@ -31,7 +35,8 @@ def pretrained(repository: str, revision: str) -> nn.Module:
 
 
 def normalised(pixels: Tensor) -> Tensor:
-    return ((pixels.float() / 255 - MEAN) / DEVIATION).permute(0, 3, 1, 2)
+    """Channels go first before the arithmetic, which is slow to broadcast over the last axis."""
+    return (pixels.permute(0, 3, 1, 2).float() - MEAN) * (1 / DEVIATION)
 
 
 class MiniLM(nn.Module):
@@ -72,7 +77,7 @@ class MobileNetV2(nn.Module):
 class Classifier(nn.Module):
     def __init__(self, encoder: nn.Module, features: Tensor, labels: list[str]) -> None:
         super().__init__()
-        fitted = LogisticRegression(C=100).fit(nn.functional.normalize(features), labels)
+        fitted = LogisticRegression(alpha=0.01).fit(nn.functional.normalize(features), labels)
         weight, bias = fitted.coef_, fitted.intercept_
         if len(weight) == 1:  # two classes have one logit between them
             weight, bias = np.concatenate([-weight, weight]) / 2, np.concatenate([-bias, bias]) / 2
@@ -84,7 +89,23 @@ class Classifier(nn.Module):
         return self.head(nn.functional.normalize(self.encoder(*tensors))).softmax(1)
 
 
-def save_onnx(model: Classifier, example: dict[str, Tensor], folder: Path) -> None:
+def save_pytorch(model: Classifier, example: Batch, folder: Path) -> None:
+    shapes = torch.export.ShapesCollection()
+    for name, tensor in example.items():
+        shapes[tensor] = dict.fromkeys([0] if name == "pixels" else [0, 1], torch.export.Dim.AUTO)
+    program = torch.export.export(model, tuple(example.values()), dynamic_shapes=shapes)
+    torch.export.save(program, folder / "model.pt2")
+
+
+class Calibration(quantization.CalibrationDataReader):
+    def __init__(self, batches: list[Batch]) -> None:
+        self.left = ({key: x.numpy() for key, x in batch.items()} for batch in batches)
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        return next(self.left, None)
+
+
+def save_onnx(model: Classifier, example: Batch, batches: list[Batch], folder: Path) -> None:
     axes = {0: "batch"} if "pixels" in example else {0: "batch", 1: "tokens"}
     torch.onnx.export(
         model,
@@ -96,10 +117,22 @@ def save_onnx(model: Classifier, example: dict[str, Tensor], folder: Path) -> No
         dynamo=False,
     )
     if isinstance(model.encoder, MobileNetV2):  # dynamic quantisation is for matrix products
+        quantization.quant_pre_process(
+            folder / "float.onnx", folder / "int8.onnx", skip_symbolic_shape=True
+        )
+        quantization.quantize_static(
+            folder / "int8.onnx",
+            folder / "int8.onnx",
+            Calibration(batches),
+            # Scaling the pixels is many times slower in int8.
+            op_types_to_quantize=["Conv", "Clip", "Add", "GlobalAveragePool"],
+            per_channel=True,
+            activation_type=quantization.QuantType.QUInt8,
+        )
         return
     # A session fuses what it can as it loads. The transformer optimiser's further fusions made
     # DINOv2 slower on a CPU, in float and in int8, and MiniLM no faster.
-    quantize_dynamic(
+    quantization.quantize_dynamic(
         folder / "float.onnx",
         folder / "int8.onnx",
         op_types_to_quantize=["MatMul"],
@@ -116,15 +149,15 @@ def main(name: str, splits: Path, folder: Path, size: int | None) -> None:
     sources, labels = zip(*json.loads(splits.read_text())[0], strict=True)
     items = [Path(each).read_bytes() if size else each.encode() for each in sources]
 
-    def tensors(batch: list[bytes]) -> dict[str, Tensor]:
+    def tensors(batch: list[bytes]) -> Batch:
         return {key: torch.from_numpy(array) for key, array in decode(batch).items()}
 
-    batches = (tensors(items[start : start + 16]) for start in range(0, len(items), 16))
+    batches = [tensors(items[start : start + 16]) for start in range(0, len(items), 16)]
     features = torch.cat([encoder(**batch) for batch in batches])
     model = Classifier(encoder, features, list(labels)).eval()
     example = tensors(sorted(items, key=len)[:: len(items) - 1])  # unequal, so one is padded
-    torch.jit.freeze(torch.jit.trace(model, tuple(example.values()))).save(folder / "model.pt")
-    save_onnx(model, example, folder)
+    save_pytorch(model, example, folder)
+    save_onnx(model, example, batches, folder)
     (folder / "config.json").write_text(json.dumps({"labels": model.labels, "size": size}))
 
 

@@ -11,11 +11,12 @@ type Decode = Callable[[list[bytes]], dict[str, np.ndarray]]
 MAX_TOKENS = 256
 
 
-def photos(size: int) -> Decode:
+def photos(size: int, mode: str = "RGB") -> Decode:
     def read(content: bytes) -> np.ndarray:
         image = Image.open(io.BytesIO(content))
-        image.draft("RGB", (size, size))  # a JPEG decodes faster at a smaller scale
-        return np.asarray(image.convert("RGB").resize((size, size), Image.Resampling.BILINEAR))
+        image.draft(mode, (size, size))  # a JPEG decodes faster at a smaller scale
+        image = image if image.mode == mode else image.convert(mode)
+        return np.atleast_3d(image.resize((size, size), Image.Resampling.BILINEAR))
 
     return lambda items: {"pixels": np.stack([read(item) for item in items])}
 

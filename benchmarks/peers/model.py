@@ -10,12 +10,13 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
-from inputs import decoder
+from inputs import decoder, photos
 
 MODEL, RUNTIME = Path(os.environ["MODEL"]), os.environ["RUNTIME"]
 WORKERS, BATCH = int(os.environ["WORKERS"]), int(os.environ["BATCH"])
 THREADS = max(1, len(os.sched_getaffinity(0)) // WORKERS)
 
+type Network = Callable[[dict[str, np.ndarray]], np.ndarray]
 type Classify = Callable[[list[bytes]], Iterable[tuple[str, np.ndarray]]]
 """Gives each item's label and probabilities."""
 
@@ -40,7 +41,7 @@ def pytorch() -> Classify:
     import torch
 
     torch.set_num_threads(THREADS)
-    model = torch.jit.load(MODEL / "model.pt")
+    model = torch.export.load(MODEL / "model.pt2").module()
 
     @torch.inference_mode()
     def network(tensors: dict[str, np.ndarray]) -> np.ndarray:
@@ -50,15 +51,30 @@ def pytorch() -> Classify:
 
 
 def onnx(file: str) -> Classify:
+    return _exported(_session(file))
+
+
+def onnx_digits() -> Classify:
+    """`MODEL` is a folder from `zoo export`."""
+    network, decode = _session("model.onnx"), photos(28, "L")
+
+    def classify(items: list[bytes]) -> Iterable[tuple[str, np.ndarray]]:
+        rows = network({"inputs": np.float32(decode(items)["pixels"])})
+        return [(str(row.argmax()), row) for row in rows]
+
+    return classify
+
+
+def _session(file: str) -> Network:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = THREADS
     session = onnxruntime.InferenceSession(MODEL / file, options)
-    return _exported(lambda tensors: session.run(None, tensors)[0])
+    return lambda tensors: session.run(None, tensors)[0]
 
 
-def _exported(network: Callable[[dict[str, np.ndarray]], np.ndarray]) -> Classify:
+def _exported(network: Network) -> Classify:
     config = json.loads((MODEL / "config.json").read_text())
     decode, labels = decoder(MODEL, config["size"]), config["labels"]
     return lambda items: [(labels[row.argmax()], row) for row in network(decode(items))]
@@ -69,6 +85,7 @@ RUNTIMES = {
     "pytorch": pytorch,
     "onnx": functools.partial(onnx, "float.onnx"),
     "onnx_int8": functools.partial(onnx, "int8.onnx"),
+    "onnx_digits": onnx_digits,
 }
 
 

@@ -9,7 +9,7 @@ from kit import DATA, needs_shared, run, samples
 import zoo
 from zoo.cache import TWINS
 from zoo.data import seen
-from zoo.export import checks, encoders, twins
+from zoo.export import encoders, quantising, twins
 from zoo.testing.checks import call_alone
 
 FILLER = "The weather was mild and we walked along the river for an hour. "
@@ -73,7 +73,7 @@ def test_out_of_fold_predictions_are_kept_outside_the_version(banking):
 
 
 def test_the_twin_is_in_float_where_int8_changes_the_answers(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(checks, "_INT8_DRIFT", 0.0)
+    monkeypatch.setattr(quantising, "_DYNAMIC_DRIFT", 0.0)
     photos = samples.shapes(tmp_path / "photos")
     options = {"encoder": "dinov2_small", "size": 32, "views": 1, "fine_tune_epochs": 1}
     version = zoo.train("images", data=photos, models=tmp_path, **options)

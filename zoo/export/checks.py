@@ -7,10 +7,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from zoo.console import say
-from zoo.data.examples import Data, Examples
 from zoo.errors import ZooError, listing
-from zoo.evaluation.comparison import is_clearly_worse
 from zoo.export import signatures, twins
 from zoo.export.encoders import Converted
 from zoo.plugins.kind import Items, Tensors
@@ -18,12 +15,6 @@ from zoo.plugins.task import Task
 from zoo.runtime.endpoint import Endpoint
 from zoo.runtime.graph import Graph
 from zoo.runtime.twin import Twin
-
-_INT8_CHUNKS = 2
-"""How many chunks of validation examples an int8 twin is tried on."""
-_INT8_DRIFT = 0.05
-"""How far its answers may be from the SavedModel's, as a share of their size."""
-STAYS_IN_FLOAT = "  The encoder's twin is in float, as int8 changes its answers on validation data"
 
 
 @dataclass(frozen=True)
@@ -86,49 +77,20 @@ def check_reloaded(name: str, prepared: Prepared, graph: Graph) -> None:
         raise ZooError(f"endpoint {name} answers differently once saved and reloaded")
 
 
-def checked_twin(
-    name: str, prepared: Prepared, encoder: Converted, data: Data, graph: Graph
-) -> Twin:
-    """The encoder's twin, which under the endpoint's must answer as the SavedModel does.
-
-    One in int8 that falls short of that on validation data gives way to one in float.
-    """
-    kind, task = prepared.whole.input, prepared.whole.output
-    examples = data.validation[: _INT8_CHUNKS * kind.chunk]
-    is_scored = encoder.int8 and can_score(prepared.whole, data)
-    rows = examples.inputs if is_scored else prepared.rows
-    decoded, expected = _ask(name, prepared.whole, rows, graph)
-
-    def answer(encoder: Converted) -> np.ndarray:
-        endpoint = prepared.on(encoder)
-        return endpoint.network(endpoint.encode(decoded))["values"]
-
-    if encoder.int8:
-        truth = examples if is_scored else None
-        if encoder.twin and holds_up(task, answer(encoder), expected, truth, _INT8_DRIFT):
-            return encoder.twin
-        say(STAYS_IN_FLOAT)
-        encoder = Converted(encoder.model, int8=False)
-    if not (encoder.twin and twins.agree(answer(encoder), expected, task.resolution)):
+def checked_twin(name: str, prepared: Prepared, encoder: Converted, graph: Graph) -> Twin:
+    """The encoder's twin in float, under which the endpoint must answer as the SavedModel does."""
+    answer, expected = twin_and_saved(name, prepared.on(encoder), prepared.rows, graph)
+    if not (encoder.twin and twins.agree(answer, expected, prepared.whole.output.resolution)):
         raise ZooError(f"endpoint {name} answers differently once saved and reloaded")
     return encoder.twin
 
 
-def can_score(endpoint: Endpoint, data: Data) -> bool:
-    has_targets = endpoint.output.has_targets and data.validation.targets is not None
-    return has_targets and endpoint.input.accepts(data.input)
-
-
-def holds_up(
-    task: Task, values: np.ndarray, exact: np.ndarray, examples: Examples | None, drift: float
-) -> bool:
-    """Whether answers in int8 are near the exact ones, and not clearly worse on the examples."""
-    if np.abs(values - exact).sum() > drift * np.abs(exact).sum():
-        return False
-    if examples is None:
-        return True
-    own, theirs = (task.errors(each, task.written(examples.targets)) for each in (values, exact))
-    return not (own and theirs and is_clearly_worse(own, theirs))
+def twin_and_saved(
+    name: str, served: Endpoint, rows: Items, graph: Graph
+) -> tuple[np.ndarray, np.ndarray]:
+    """The answers of the twins and of the SavedModel, from the same decoded inputs."""
+    decoded, expected = _ask(name, served, rows, graph)
+    return served.network(served.encode(decoded))["values"], expected
 
 
 def _ask(name: str, endpoint: Endpoint, rows: Items, graph: Graph) -> tuple[Tensors, np.ndarray]:

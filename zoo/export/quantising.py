@@ -1,4 +1,4 @@
-"""Serving a convolutional encoder in calibrated int8, where that is faster and the answers stay."""
+"""Serving an encoder in int8, where that is faster and its answers on validation data stay."""
 
 from dataclasses import replace
 from functools import partial
@@ -9,37 +9,40 @@ import numpy as np
 
 from zoo.console import say
 from zoo.data.examples import Data, Examples
+from zoo.evaluation.comparison import is_clearly_worse
 from zoo.export import checks
+from zoo.export.checks import Prepared
 from zoo.export.encoders import Converted
 from zoo.plugins.kind import by_name
+from zoo.plugins.task import Task
 from zoo.runtime.endpoint import Endpoint
+from zoo.runtime.graph import Graph
 from zoo.runtime.twin import Twin
 
+_DYNAMIC_CHUNKS = 2
+"""How many chunks of validation examples a transformer's twin is tried on."""
+_FEWEST, _MOST = 100, 300
+"""How many a calibrated twin is tried on, since its ranges may not hold for all."""
+_DYNAMIC_DRIFT, _CALIBRATED_DRIFT = 0.05, 0.02
+"""How far the answers may move, as a share of their size. 0.02 is a point of probability."""
 _CALIBRATION = 16
 """How many training examples set the range of each activation."""
-_FEWEST, _MOST = 100, 300
-"""How many validation examples it takes to tell whether the answers stay."""
-_DRIFT = 0.02
-"""How far they may move, as a share of their size. For classes, that is a point of probability."""
 _GAIN = 1.3
 """With int8 dot products a processor gains 2 or more, and without them it gains nothing."""
+_STAYS_IN_FLOAT = "  The encoder's twin is in float, as int8 changes its answers on validation data"
 
 
-def faster_twin(endpoint: Endpoint, data: Data) -> Twin | None:
-    """The encoder in int8, for an endpoint that runs on float twins, unless those are better."""
-    kind, encoder = endpoint.input, endpoint.encoder
-    examples = _spread(data.validation, _MOST)
-    can_check = checks.can_score(endpoint, data) and len(examples) >= _FEWEST
-    if not (encoder.calibrate and can_check and int8_gain() >= _GAIN):
-        return None
-    rows = by_name(kind.decode(_spread(data.train, _CALIBRATION).inputs))["inputs"]
-    if twin := encoder.calibrated(rows):
-        values, exact = (replace(endpoint, encoder=e).run(examples.inputs) for e in (twin, encoder))
-        if checks.holds_up(endpoint.output, values, exact, examples, _DRIFT):
-            say("  The encoder's twin is in int8, which is faster on this processor")
-            return twin
-    say(checks.STAYS_IN_FLOAT)
-    return None
+def encoder_twin(
+    name: str, prepared: Prepared, encoder: Converted, data: Data, graph: Graph
+) -> Twin:
+    """The one to publish, checked under the endpoint `name`."""
+    if encoder.int8:
+        if encoder.twin and _dynamic_holds_up(name, prepared, encoder, data, graph):
+            return encoder.twin
+        say(_STAYS_IN_FLOAT)
+        encoder = Converted(encoder.model, int8=False)
+    in_float = checks.checked_twin(name, prepared, encoder, graph)
+    return _calibrated(prepared.on(encoder), data) or in_float
 
 
 def int8_gain() -> float:
@@ -51,6 +54,50 @@ def int8_gain() -> float:
     # They take turns, and each counts its best, so that other work does not decide it.
     slow, fast = np.min([[timeit(call, number=1) for call in calls] for _ in range(30)], axis=0)
     return float(slow / fast)
+
+
+def _dynamic_holds_up(
+    name: str, prepared: Prepared, encoder: Converted, data: Data, graph: Graph
+) -> bool:
+    served = prepared.on(encoder)
+    examples = data.validation[: _DYNAMIC_CHUNKS * served.input.chunk]
+    scored = examples if _can_score(served, data) else None
+    rows = prepared.rows if scored is None else scored.inputs
+    values, exact = checks.twin_and_saved(name, served, rows, graph)
+    return _holds_up(served.output, values, exact, scored, _DYNAMIC_DRIFT)
+
+
+def _calibrated(served: Endpoint, data: Data) -> Twin | None:
+    kind, encoder, examples = served.input, served.encoder, _spread(data.validation, _MOST)
+    can_check = _can_score(served, data) and len(examples) >= _FEWEST
+    if not (encoder.calibrate and can_check and int8_gain() >= _GAIN):
+        return None
+    rows = by_name(kind.decode(_spread(data.train, _CALIBRATION).inputs))["inputs"]
+    twin: Twin | None = encoder.calibrated(rows)
+    if twin:
+        values, exact = (replace(served, encoder=e).run(examples.inputs) for e in (twin, encoder))
+        if _holds_up(served.output, values, exact, examples, _CALIBRATED_DRIFT):
+            say("  The encoder's twin is in int8, which is faster on this processor")
+            return twin
+    say(_STAYS_IN_FLOAT)
+    return None
+
+
+def _can_score(endpoint: Endpoint, data: Data) -> bool:
+    has_targets = endpoint.output.has_targets and data.validation.targets is not None
+    return has_targets and endpoint.input.accepts(data.input)
+
+
+def _holds_up(
+    task: Task, values: np.ndarray, exact: np.ndarray, examples: Examples | None, drift: float
+) -> bool:
+    """Whether answers in int8 are near the exact ones, and not clearly worse on the examples."""
+    if np.abs(values - exact).sum() > drift * np.abs(exact).sum():
+        return False
+    if examples is None:
+        return True
+    own, theirs = (task.errors(each, task.written(examples.targets)) for each in (values, exact))
+    return not (own and theirs and is_clearly_worse(own, theirs))
 
 
 def _spread(examples: Examples, count: int) -> Examples:

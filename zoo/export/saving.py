@@ -53,8 +53,7 @@ def export(
         if each.encoder is None:
             checks.check_reloaded(name, each, graph)
     for encoder, first in encoders.items():
-        twin = checks.checked_twin(first, prepared[first], encoder, data, graph)
-        twin = quantising.faster_twin(prepared[first].on(encoder), data) or twin
+        twin = quantising.encoder_twin(first, prepared[first], encoder, data, graph)
         path = f"assets.extra/{first}.encoder.tflite"
         (folder / path).write_bytes(twin.content)
         for name, each in prepared.items():

@@ -143,6 +143,16 @@ def test_pictures_replace_no_input_and_other_files_only_by_force(trained, tmp_pa
     assert (tmp_path / "other/0001.png").read_bytes() != before[tmp_path / "other/0001.png"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_stdin_is_read_as_a_file_is(trained, tmp_path, encoding):
+    trained("text")
+    (tmp_path / "in.txt").write_bytes("déjà vu\r\na refund\r\n".encode(encoding))
+    flags = ["--encoding", encoding] if encoding == "cp1252" else []
+    with (tmp_path / "in.txt").open() as lines:
+        printed = run("predict", "text", "-", "--format", "csv", *flags, stdin=lines).stdout
+    assert [line.split(",")[0] for line in printed.splitlines()[1:]] == ["déjà vu", "a refund"]
+
+
 def test_json_is_written_to_the_file_but_never_over_stdin(trained, tmp_path):
     trained("regression")
     printed = run_json("predict", "regression", "100,10", "-o", "out.json")

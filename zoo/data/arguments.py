@@ -1,11 +1,13 @@
 """What the arguments of `zoo predict` stand for: files, folders, tables, texts or numbers."""
 
+import io
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from zoo import texts
 from zoo.console import say
 from zoo.data import columns, files
 from zoo.data.layouts import in_utf8
@@ -30,7 +32,7 @@ def gather(
     endings = (*SUFFIXES, *files.ARCHIVES, *(kind.suffixes - {""}), "/")
     looks_like_a_path = " " not in argument and argument.lower().endswith(endings)
     if not (kind.takes_files or os.path.exists(argument) or looks_like_a_path):
-        lines = [line.rstrip("\r\n") for line in sys.stdin] if argument == "-" else [argument]
+        lines = _piped(named.get("encoding")) if argument == "-" else [argument]
         yield from (NamedItem(kind.parse(line), line, {"input": line}) for line in lines)
         return
     path, encoding = existing(argument), None if kind.takes_files else named.get("encoding")
@@ -49,6 +51,11 @@ def gather(
     else:
         item = in_utf8(files.at(path, argument), encoding) if encoding else path
         yield NamedItem(item, argument, {"input": argument})
+
+
+def _piped(encoding: str | None) -> list[str]:
+    text = texts.decode(sys.stdin.buffer.read(), encoding)
+    return [line.rstrip("\n") for line in io.StringIO(text, newline=None)]
 
 
 def _contents(path: Path, suffixes: frozenset[str], encoding: str | None) -> Iterator[NamedItem]:

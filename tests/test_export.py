@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from kit import DATA, needs_shared, run, samples
+from kit.drawings import DRAWINGS
 from PIL import Image
 
 import zoo
@@ -42,10 +43,19 @@ def test_digits_are_redrawn_inside_the_file(trained, tmp_path, form):
     assert_same(example(tmp_path, "seven.png"), model, tmp_path / "seven.png", 0.01)
 
 
+def test_the_example_reads_digits_as_people_send_them(trained, tmp_path):
+    zoo.export_model(trained("mnist"), "tflite", tmp_path)
+    for style, (digit, label) in zip(DRAWINGS, zip(*samples.digits(6), strict=True), strict=True):
+        (tmp_path / "digit").write_bytes(DRAWINGS[style](Image.fromarray(digit)))
+        assert example(tmp_path, "digit")[0][str(label)] > 0.9, style
+
+
 @FORMS
 def test_a_photo_model_whose_twin_is_two_files_becomes_one(trained, tmp_path, form):
     zoo.export_model(trained("images"), form, tmp_path)
-    samples.shape("disc", 99).save(tmp_path / "disc.png")
+    photo = samples.shape("disc", 99).convert("RGBA")
+    photo.paste((0, 0, 0, 0), (0, 0, 40, 60))
+    photo.save(tmp_path / "disc.png")
     assert_same(example(tmp_path, "disc.png"), trained("images"), tmp_path / "disc.png")
 
 
@@ -80,6 +90,18 @@ def test_a_table_of_numbers_and_categories_needs_no_zoo_at_all(tmp_path):
     with table.open(newline="") as file:
         rows = list(csv.DictReader(file))
     assert_same(example(tmp_path, table), zoo.load("table", tmp_path / "m"), rows)
+
+
+@pytest.mark.parametrize("written", ["${:,.2f}", "{:.1f}%"])
+def test_the_example_reads_numbers_as_the_table_wrote_them(tmp_path, written):
+    rows = [{"size": written.format(n * 37.5), "y": "ab"[n > 50]} for n in range(100)]
+    table = samples.records(tmp_path / "t.csv", rows)
+    version = zoo.train(
+        "table", data=table, target="y", epochs=2, models=tmp_path / "m", quiet=True
+    )
+    zoo.export_model(zoo.Model(version), "tflite", tmp_path)
+    answers = example(tmp_path, table, with_zoo=not written.startswith("$"))
+    assert_same(answers, zoo.Model(version), rows)
 
 
 def test_what_cannot_be_exported_is_refused_and_nothing_is_written(trained, tmp_path, monkeypatch):

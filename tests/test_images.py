@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from kit import samples
+from kit.drawings import DRAWINGS
 from kit.samples import encoded
-from PIL import Image, ImageOps
+from PIL import Image
 
 import zoo
 from zoo.kinds.image import codec
@@ -112,22 +113,6 @@ def test_damage_gives_pixels_or_our_own_error(form, place, junk):
         assert KIND.read(whole[:place] + junk + whole[place + len(junk) :]).shape == KIND.shape
     except zoo.ZooError as error:
         assert "image" in str(error)
-
-
-def on_canvas(digit, ground, ink, mode="RGB"):
-    canvas = Image.new(mode, (500, 300), ground)
-    canvas.paste(ink, (330, 20), digit.resize((150, 150), Image.Resampling.BICUBIC))
-    return canvas
-
-
-DRAWINGS = {
-    "as in MNIST": lambda digit: encoded(digit),
-    "dark on light": lambda digit: encoded(ImageOps.invert(digit).resize((280, 280))),
-    "off centre": lambda digit: encoded(on_canvas(digit, "white", "black")),
-    "pencil on paper": lambda digit: encoded(on_canvas(digit, "#d8d0c0", "#606070"), "JPEG"),
-    "black on nothing": lambda digit: encoded(on_canvas(digit, (0, 0, 0, 0), "black", "RGBA")),
-    "white on nothing": lambda digit: encoded(on_canvas(digit, (255,) * 3 + (0,), "white", "RGBA")),
-}
 
 
 @pytest.mark.parametrize("style", DRAWINGS)

@@ -54,7 +54,7 @@ def export_model(
     runtime, takes, gives = runtimes.named(form), chosen.input.shipment(), chosen.output.shipment()
     example = _EXAMPLE.format(
         version=model.version,
-        notes=f"{takes.note}\n{gives.note}",
+        notes=f"{gives.note}\n{takes.note}",
         imports=runtime.imports,
         prepare=takes.code,
         call=runtime.call,

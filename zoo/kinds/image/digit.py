@@ -8,10 +8,11 @@ import numpy as np
 import PIL.Image
 import PIL.ImageStat
 
-from zoo.kinds.image import codec
+from zoo.kinds.image import codec, shipping
 from zoo.kinds.image.centring import centre_digits
 from zoo.kinds.image.kind import Image, is_bytes
 from zoo.plugins.kind import Items, Tensors, each
+from zoo.plugins.shipment import Shipment
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,9 @@ class Digit(Image):
 
     def redrawn(self, xp: Any, tensors: Tensors) -> Tensors:
         return {"inputs": centre_digits(xp, tensors["inputs"][..., 0], self.size, self.boxed)}
+
+    def shipment(self) -> Shipment:
+        return shipping.digit(self.size)
 
     def widget(self) -> dict[str, Any]:
         return super().widget() | {"type": "drawing", "hint": "Or drop an image."}

@@ -9,7 +9,7 @@ import numpy as np
 import PIL.Image
 
 from zoo.keys import digest
-from zoo.kinds.image import codec, copies, costs, depths, heat_map
+from zoo.kinds.image import codec, copies, costs, depths, heat_map, shipping
 from zoo.kinds.image.depths import BYTES, PixelRange, Ranges
 from zoo.plugins.kind import Inspection, Items, Kind, Preview, content_of, objects
 from zoo.plugins.occlusion import Occlusion
@@ -93,15 +93,7 @@ class Image(Kind):
         return heat_map.occlusion(pixels, lambda: self.thumbnail(item, heat_map.SHOWN))
 
     def shipment(self) -> Shipment:
-        mode, size = "RGB" if self.channels == 3 else "L", self.size
-        note = f"It takes [n, {size}, {size}, {self.channels}] float pixels from 0 to 255."
-        code = (
-            "import sys\nfrom PIL import Image, ImageOps\n\n"
-            f'image = ImageOps.exif_transpose(Image.open(sys.argv[1])).convert("{mode}")\n'
-            f"image = image.resize(({size}, {size}), Image.Resampling.BILINEAR)\n"
-            'tensors = {"inputs": np.atleast_3d(np.float32(image))[None]}'
-        )
-        return Shipment(note, code)
+        return shipping.photo(self.size, self.channels)
 
     def thumbnail(self, item: Any, side: int) -> PIL.Image.Image:
         """All that the network sees of it, in colour, with its longer side this long."""

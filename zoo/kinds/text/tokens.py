@@ -23,7 +23,8 @@ _BREAK = r"<br\s*/?>"
 _BYTES_PER_TOKEN = 4
 _SHIPPING_NOTE = """\
 It takes `inputs`, [texts, windows, tokens] of ids by tokenizer.json, each plus one and padded with
-0, and any `ngrams`, their places in ngrams.bin. zoo.Tokens makes both without TensorFlow."""
+0, and any `ngrams`, their places in ngrams.bin. zoo.Tokens makes both without TensorFlow.
+Usage: python example.py TEXT..., with tf-zoo or its small server installed."""
 _EXAMPLE = """\
 import sys
 import zoo

@@ -69,8 +69,8 @@ def test_the_processor_is_tried_on_a_convolution_in_each_form(monkeypatch):
     assert quantising.int8_gain() == 3
 
 
-def test_it_stays_in_float_on_a_processor_that_gains_nothing(train):
-    assert not is_in_int8(train(gain=1.1))
+def test_it_stays_in_float_on_a_processor_that_gains_nothing(train, capsys):
+    assert not is_in_int8(train(gain=1.1)) and "int8 is no faster" in capsys.readouterr().err
 
 
 def test_it_stays_in_float_with_too_few_examples_to_check_it_on(train, monkeypatch):

@@ -38,6 +38,7 @@ def encoder_twin(
     """The one to publish, checked under the endpoint `name`."""
     if encoder.int8:
         if encoder.twin and _dynamic_holds_up(name, prepared, encoder, data, graph):
+            say("  The encoder's twin is in int8")
             return encoder.twin
         say(_STAYS_IN_FLOAT)
         encoder = Converted(encoder.model, int8=False)
@@ -69,8 +70,13 @@ def _dynamic_holds_up(
 
 def _calibrated(served: Endpoint, data: Data) -> Twin | None:
     kind, encoder, examples = served.input, served.encoder, _spread(data.validation, _MOST)
-    can_check = _can_score(served, data) and len(examples) >= _FEWEST
-    if not (encoder.calibrate and can_check and int8_gain() >= _GAIN):
+    if not (encoder.calibrate and _can_score(served, data)):
+        return None
+    if len(examples) < _FEWEST:
+        say(f"  The encoder's twin is in float, as int8 needs {_FEWEST} validation examples")
+        return None
+    if int8_gain() < _GAIN:
+        say("  The encoder's twin is in float, as int8 is no faster on this processor")
         return None
     rows = by_name(kind.decode(_spread(data.train, _CALIBRATION).inputs))["inputs"]
     twin: Twin | None = encoder.calibrated(rows)

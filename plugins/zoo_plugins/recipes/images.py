@@ -30,7 +30,7 @@ class Options(zoo.Options):
     encoder: str = "auto"
     """The pretrained network, from those that `zoo encoders` lists. auto tries them."""
     int8: bool = True
-    """Serve it in int8, if its answers on the validation set stay."""
+    """Allow serving it in int8, where that is faster and validation shows no loss."""
     epochs: PositiveInt | None = None  # type: ignore[assignment]
     """Passes that train the head on the loop. By default it is solved exactly."""
     batch_size: PositiveInt = 64

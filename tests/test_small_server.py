@@ -74,4 +74,5 @@ def test_a_photo_a_text_and_a_table_are_served_in_under_400_mb(trained, tmp_path
     here["env"] = environment
     table = samples.customers(tmp_path)
     assert len(run("predict", "table", table, program=["zoo"], **here).stdout.splitlines()) == 600
-    assert "`pip install .`" in run("train", "table", program=["zoo"], status=1, **here).stderr
+    for command in (["train", "table"], ["recipes"]):
+        assert "`pip install .`" in run(*command, program=["zoo"], status=1, **here).stderr

@@ -10,6 +10,7 @@ import click
 
 from zoo.cli.shared import json_option, print_json, print_table
 from zoo.errors import ZooError
+from zoo.startup import require_whole_install
 
 if TYPE_CHECKING:
     from zoo.plugins.catalogue import Plugin
@@ -42,6 +43,7 @@ def _listed(group: str, details: Callable[[Plugin], Row]) -> list[Row]:
     """A row for each plugin. One that is broken says why, and hides no other."""
     from zoo.plugins.catalogue import installed
 
+    require_whole_install()
     plugins, rows = installed(group), []
     for plugin in plugins:
         clashes = sum(other.name == plugin.name for other in plugins) > 1

@@ -192,6 +192,8 @@ def test_promote_roll_back_and_remove(trained, tmp_path, monkeypatch):
     assert listed == [(1, ["production"]), (3, [])]
     run("promote", "m@1", "staging"), run("promote", "m@3", "staging")
     assert run("promote", "m@staging", "--back").stdout == "m@1 now answers for m@staging\n"
+    run("promote", "m@3", "--share", "0.1")
+    assert re.search("m@3 +10% of production", run("models").stdout)
 
 
 def test_removing_the_answering_version_asks_and_says_what_answers_next(trained, tmp_path):

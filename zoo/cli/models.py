@@ -44,12 +44,15 @@ def _standing(history: History, number: int) -> dict[str, Any]:
         "aliases": history.aliases_of(number),
         "answers": default is not None and default.version == number,
         "held_back": history.held.get(number),
+        "canary": {name: to.share for name, to in history.aliases.items() if to.canary == number},
     }
 
 
 def _status(row: dict[str, Any]) -> str | None:
     if row.get("answers"):
         return "answers"
+    if shares := row.get("canary"):
+        return ", ".join(f"{share:.0%} of {alias}" for alias, share in shares.items())
     return "held back" if row.get("held_back") else None
 
 

@@ -71,7 +71,7 @@ def decode(source: Any, at_least: int, ranges: Ranges = (), margin: int = 1) -> 
     except UnidentifiedImageError:
         raise ZooError(f"not an image in a known format ({', '.join(FORMATS)}, HEIC)") from None
     except Exception as error:  # each of Pillow's readers fails in its own way
-        raise ZooError(f"the image is damaged ({error})") from None
+        raise ZooError(f"the image is damaged ({str(error).strip()})") from None
 
 
 def pixel_range(image: Image.Image) -> PixelRange:

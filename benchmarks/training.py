@@ -79,9 +79,9 @@ def report_mean(name: str, scores: list[dict[str, float]]) -> None:
 
 
 def each_seed(name: str) -> list[Run]:
-    """Train on a user's data with no flags but those that name it, once if it has a test set."""
+    """Train on a user's data with the defaults. If it brings all three splits, one seed will do."""
     arguments = [*USER_DATA[name].arguments(), "--name", name]
-    seeds = SEEDS[:1] if "test" in USER_DATA[name].read().given else SEEDS
+    seeds = SEEDS[:1] if {"validation", "test"} <= set(USER_DATA[name].read().given) else SEEDS
     runs = [recipe(*arguments, "--seed", seed) for seed in seeds]
     report_mean(name, [each.metrics for each in runs])
     return runs

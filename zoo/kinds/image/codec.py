@@ -33,7 +33,7 @@ _OTHER_BYTE_ORDER = {
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS rules
 
 
-def decode(source: Any, at_least: int, ranges: Ranges = (), margin: int = 1) -> Image.Image:
+def decode(source: Any, at_least: int, ranges: Ranges = (), margin: float = 1) -> Image.Image:
     """An upright L, RGB or RGBA image from encoded bytes, a Pillow image or an array of pixels.
 
     A HEIC is read from a thumbnail with no side below `at_least`, if it has one. A large JPEG is
@@ -56,7 +56,7 @@ def decode(source: Any, at_least: int, ranges: Ranges = (), margin: int = 1) -> 
             raise TooLarge(f"the image has a side of more than {MAX_SIDE:,} pixels")
         if is_deep_colour(image):
             return _from_values(_deep_colour(source), ranges)
-        side = at_least if image.format == "HEIF" else margin * at_least
+        side = at_least if image.format == "HEIF" else round(margin * at_least)
         image.draft(None, (side, side))
         if image.width * image.height > _HUGE:
             image = _reduced(image, ranges)  # type: ignore[assignment]

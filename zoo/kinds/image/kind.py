@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 MIN_SIDE = 32
 """In an array of smaller images, such as MNIST's, a copy is no closer than the next one is."""
+_MARGIN = 1.5
+"""A JPEG's own scaling is coarse, so it stops short. 12 megapixels still decode at an eighth."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Image(Kind):
 
     def read(self, item: Any) -> np.ndarray:
         mode = "RGB" if self.channels == 3 else "L"
-        image = codec.flatten(codec.decode(item, self.size, self.ranges, margin=2), mode, "white")
+        image = codec.flatten(codec.decode(item, self.size, self.ranges, _MARGIN), mode, "white")
         resized = image.resize((self.size, self.size), PIL.Image.Resampling.BILINEAR)
         return np.asarray(resized).reshape(self.shape)
 

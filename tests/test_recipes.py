@@ -1,5 +1,6 @@
 import io
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -52,6 +53,16 @@ def test_cats_dogs_is_accurate_and_its_saved_model_agrees(trained):
 def test_embed_puts_like_inputs_near_each_other(trained, name, inputs):
     one, like, unlike = (x["embedding"] for x in trained(name).predict(inputs, endpoint="embed"))
     assert np.dot(one, one) == pytest.approx(1, 1e-3) and np.dot(one, like) > np.dot(one, unlike)
+
+
+def test_a_few_items_are_dealt_to_the_cores_and_keep_their_order(trained, monkeypatch):
+    endpoint, digits, sizes = trained("mnist").endpoint(), samples.digits(7)[0], []
+    counting = replace(
+        endpoint, network=lambda x: sizes.append(len(x["inputs"])) or endpoint.network(x)
+    )
+    monkeypatch.setattr("zoo.runtime.endpoint.CORES", 2)
+    np.testing.assert_allclose(counting.run_on_all_cores(digits), endpoint.run(digits), atol=1e-6)
+    assert sorted(sizes) == [3, 4]
 
 
 def test_twenty_photos_a_class_are_enough(trained):

@@ -1,5 +1,6 @@
 """One thing that a model does: decode, run the network, present."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from zoo.errors import ZooError
-from zoo.parallel import in_chunks
+from zoo.parallel import CORES, in_chunks
 from zoo.plugins.kind import Items, Kind, Tensors, by_name, content_of
 from zoo.plugins.task import Prediction, Task
 
@@ -38,6 +39,11 @@ class Endpoint:
         Many items are spread over the cores. With `spread`, so is each one of a heavy network's.
         """
         return run_together([self], rows, first, spread)[0]
+
+    def run_on_all_cores(self, rows: Items, first: int = 0) -> np.ndarray:
+        """The same, spread over the cores even if the items would fit in one chunk."""
+        chunk = min(self.input.chunk, math.ceil(len(rows) / CORES))
+        return run_together([self], rows, first, chunk=chunk)[0]
 
     def encode(self, tensors: Tensors, **options: Any) -> Tensors:
         """Decoded tensors as the network takes them."""
@@ -92,7 +98,7 @@ class Endpoint:
 
 
 def run_together(
-    endpoints: Sequence[Endpoint], rows: Items, first: int = 0, spread: bool = False
+    endpoints: Sequence[Endpoint], rows: Items, first: int = 0, spread: bool = False, chunk: int = 0
 ) -> list[np.ndarray]:
     """`run` of endpoints that have one kind and one encoder, which then do their work once."""
     lead, options = endpoints[0], {"spread": True} if spread else {}
@@ -103,8 +109,8 @@ def run_together(
         own = {} if lead.encoder else options
         return [each.output.from_network(each.network(tensors, **own)) for each in endpoints]
 
-    places = range(len(rows))
-    if len(rows) <= lead.input.chunk:
+    places, chunk = range(len(rows)), chunk or lead.input.chunk
+    if len(rows) <= chunk:
         return part(places)
-    parts = in_chunks(part, places, lead.input.chunk, "Predicting")
+    parts = in_chunks(part, places, chunk, "Predicting")
     return list(map(np.concatenate, zip(*parts, strict=True)))

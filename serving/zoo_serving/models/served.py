@@ -62,7 +62,7 @@ class Served:
             if rows is not inputs:  # they were made from a seed, or from inputs now decoded
                 memories = [0] * len(rows)
             parts = [
-                bulk.run_alone(endpoint.run, rows[part], part.start)
+                bulk.run_alone(endpoint.run_on_all_cores, rows[part], part.start)
                 for part in limits.slices(memories, SLICE_CHUNKS * kind.chunk)
             ]
         return np.concatenate(parts)

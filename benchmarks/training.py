@@ -57,7 +57,7 @@ def text_reviews() -> None:
 
 def gan() -> None:
     """It needs the model that the benchmark `mnist` publishes."""
-    generator = zoo.load(recipe("gan", against=baseline("mnist_convnet.py")).reference)
+    generator = zoo.load(recipe("gan").reference)
     pictures = [each["image"] for each in generator.predict(count=2000, seed=0)]
     read = zoo.load("mnist").endpoint().run(pictures)
     shares = np.bincount(read.argmax(1), minlength=10) / len(read)

@@ -28,7 +28,8 @@ def zoo_build():
 def zoo_export(model, data):
     encoder, head = model.layers
     frozen = zoo.Frozen(encoder, calibrate=True)
-    return {"predict": zoo.Endpoint(data.input, data.task, head, frozen)}
+    embed = zoo.Endpoint(data.input, zoo.Values("embedding"), lambda x: x * 1.0, frozen)
+    return {"predict": zoo.Endpoint(data.input, data.task, head, frozen), "embed": embed}
 """
 
 
@@ -43,10 +44,10 @@ def train(tmp_path, monkeypatch):
     return go
 
 
-def is_in_int8(model):
+def is_in_int8(model, endpoint="predict"):
     from ai_edge_litert.interpreter import Interpreter
 
-    twin = Interpreter(model_content=model.endpoint().encoder.content)
+    twin = Interpreter(model_content=model.endpoint(endpoint).encoder.content)
     return any(tensor["dtype"] == np.int8 for tensor in twin.get_tensor_details())
 
 
@@ -54,7 +55,7 @@ def test_it_is_served_scored_and_exported_where_it_is_faster(train, tmp_path, ca
     model = train()
     said = capfd.readouterr().err
     assert is_in_int8(model) and "is in int8" in said
-    assert "WARNING" not in said
+    assert "WARNING" not in said and not is_in_int8(model, "embed")
     test = zoo.split(*samples.digits(1200), zoo.Image(28, 1)).test
     served = model.endpoint().run(test.inputs)[np.arange(len(test)), test.targets]
     assert model.version.metrics["test_log_loss"] == pytest.approx(-np.log(served).mean(), 1e-4)

@@ -35,15 +35,14 @@ _STAYS_IN_FLOAT = "  The encoder's twin is in float, as int8 changes its answers
 def encoder_twin(
     name: str, prepared: Prepared, encoder: Converted, data: Data, graph: Graph
 ) -> Twin:
-    """The one to publish, checked under the endpoint `name`."""
+    """The one that its endpoints share, checked under the endpoint `name`."""
     if encoder.int8:
         if encoder.twin and _dynamic_holds_up(name, prepared, encoder, data, graph):
             say("  The encoder's twin is in int8")
             return encoder.twin
         say(_STAYS_IN_FLOAT)
         encoder = Converted(encoder.model, int8=False)
-    in_float = checks.checked_twin(name, prepared, encoder, graph)
-    return _calibrated(prepared.on(encoder), data) or in_float
+    return checks.checked_twin(name, prepared, encoder, graph)
 
 
 def int8_gain() -> float:
@@ -68,7 +67,8 @@ def _dynamic_holds_up(
     return _holds_up(served.output, values, exact, scored, _DYNAMIC_DRIFT)
 
 
-def _calibrated(served: Endpoint, data: Data) -> Twin | None:
+def calibrated_twin(served: Endpoint, data: Data) -> Twin | None:
+    """A convolutional encoder in int8, for an endpoint on float twins, if that is better."""
     kind, encoder, examples = served.input, served.encoder, _spread(data.validation, _MOST)
     if not (encoder.calibrate and _can_score(served, data)):
         return None

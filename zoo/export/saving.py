@@ -54,12 +54,21 @@ def export(
             checks.check_reloaded(name, each, graph)
     for encoder, first in encoders.items():
         twin = quantising.encoder_twin(first, prepared[first], encoder, data, graph)
-        path = f"assets.extra/{first}.encoder.tflite"
-        (folder / path).write_bytes(twin.content)
-        for name, each in prepared.items():
-            if each.encoder is encoder:
+        names = [name for name, each in prepared.items() if each.encoder is encoder]
+        # A calibrated twin is checked on the first endpoint's answers, so the others do not get it.
+        if faster := quantising.calibrated_twin(prepared[first].on(encoder), data):
+            described[names.pop(0)]["encoder_twin"] = _write_encoder(faster, first, folder)
+        if names:
+            path = _write_encoder(twin, names[0], folder)
+            for name in names:
                 described[name]["encoder_twin"] = path
     return described, graph
+
+
+def _write_encoder(twin: Twin, endpoint: str, folder: Path) -> str:
+    path = f"assets.extra/{endpoint}.encoder.tflite"
+    (folder / path).write_bytes(twin.content)
+    return path
 
 
 def _record(name: str, prepared: Prepared, folder: Path) -> EndpointRecord:

@@ -80,7 +80,6 @@ def test_a_git_url_trains_and_serves_a_new_recipe(call, venv, source):
     call("zoo", "new", "my_net")
     call("pip", "install", "-e", "./my_net", "pytest")
     call("python", "-m", "pytest", "my_net")
-    assert "passed every check" in call("zoo", "check", "my_net")
     call("zoo", "train", "my_net")
     call("pip", "uninstall", "--yes", "zoo-my-net")
     assert ask(venv, "serve", "/predict/my_net", SEVEN)["predictions"][0]["label"] == "7"

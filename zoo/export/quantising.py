@@ -69,10 +69,10 @@ def _dynamic_holds_up(
 
 def calibrated_twin(served: Endpoint, data: Data) -> Twin | None:
     """A convolutional encoder in int8, for an endpoint on float twins, if that is better."""
-    kind, encoder, examples = served.input, served.encoder, _spread(data.validation, _MOST)
+    kind, encoder = served.input, served.encoder
     if not (encoder.calibrate and _can_score(served, data)):
         return None
-    if len(examples) < _FEWEST:
+    if len(data.validation) < _FEWEST:
         say(f"  The encoder's twin is in float, as int8 needs {_FEWEST} validation examples")
         return None
     if int8_gain() < _GAIN:
@@ -81,6 +81,7 @@ def calibrated_twin(served: Endpoint, data: Data) -> Twin | None:
     rows = by_name(kind.decode(_spread(data.train, _CALIBRATION).inputs))["inputs"]
     twin: Twin | None = encoder.calibrated(rows)
     if twin:
+        examples = _spread(data.validation, _MOST)
         values, exact = (replace(served, encoder=e).run(examples.inputs) for e in (twin, encoder))
         if _holds_up(served.output, values, exact, examples, _CALIBRATED_DRIFT):
             say("  The encoder's twin is in int8, which is faster on this processor")

@@ -39,7 +39,9 @@ def test_cats_dogs_is_accurate_and_its_saved_model_agrees(trained):
     files = [file.read_bytes() for file in test.inputs[:400]]
     calls = [("serving_default", {"image_bytes": files[i : i + 20]}) for i in range(0, 400, 20)]
     alone = np.concatenate([out["label"] for out in checks.call_alone(model.version.path, calls)])
-    assert np.mean(alone == [answer["label"].encode() for answer in model.predict(files)]) >= 0.99
+    agreement = np.mean(alone == [answer["label"].encode() for answer in model.predict(files)])
+    is_in_float = model.endpoint().encoder is model.endpoint("embed").encoder
+    assert agreement >= (0.995 if is_in_float else 0.99)
 
 
 @pytest.mark.parametrize(

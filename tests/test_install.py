@@ -36,7 +36,8 @@ def venv(source, tmp_path_factory):
     assert f"    pip {documented}\n" in (ROOT / "docs" / "commands.md").read_text()
     run("-m", "venv", folder, program=[sys.executable])
     # pip itself, as uv installs some things that pip refuses.
-    run(*documented.split(), "--no-compile", program=[folder / "bin" / "pip"], cwd=source)
+    flags = ["--no-compile", "--only-binary", ":all:"]
+    run(*documented.split(), *flags, program=[folder / "bin" / "pip"], cwd=source)
     return folder / "bin"
 
 

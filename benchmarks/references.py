@@ -53,12 +53,22 @@ def dinov2_small() -> dict[str, np.ndarray]:
     return arrays
 
 
-def mobilenet_v2() -> dict[str, np.ndarray]:
+def pooled(name: str, revision: str, size: int) -> dict[str, np.ndarray]:
     import timm
 
-    name = "hf-hub:timm/mobilenetv2_100.ra_in1k@5afa12513b048c79b9147a5d210e9bdc50035481"
-    model, pixels = timm.create_model(name, pretrained=True, num_classes=0).eval(), pictures(224)
-    return {"pixels_224": pixels, "features_224": model(normalised(pixels)).numpy()}
+    model = timm.create_model(f"hf-hub:timm/{name}@{revision}", pretrained=True, num_classes=0)
+    pixels = pictures(size)
+    features = model.eval().forward_features(normalised(pixels)).mean((2, 3))
+    return {f"pixels_{size}": pixels, f"features_{size}": features.numpy()}
+
+
+def mobilenet_v2() -> dict[str, np.ndarray]:
+    return pooled("mobilenetv2_100.ra_in1k", "5afa12513b048c79b9147a5d210e9bdc50035481", 224)
+
+
+def mobilenet_v4_small() -> dict[str, np.ndarray]:
+    revision = "331fb803779522b685cf942e15f914fb6741c1eb"
+    return pooled("mobilenetv4_conv_small.e2400_r224_in1k", revision, 160)
 
 
 def sentences(name: str, revision: str) -> dict[str, np.ndarray]:
@@ -84,7 +94,7 @@ def minilm_multilingual() -> dict[str, np.ndarray]:
 
 
 if __name__ == "__main__":
-    every = (dinov2_small, mobilenet_v2, minilm, minilm_multilingual)
+    every = (dinov2_small, mobilenet_v2, mobilenet_v4_small, minilm, minilm_multilingual)
     encoders = {each.__name__: each for each in every}
     with torch.inference_mode():
         for name in sys.argv[1:] or encoders:

@@ -140,6 +140,7 @@ def test_a_name_that_two_packages_use_needs_the_package(install):
 def test_the_built_in_encoders_pass_the_check_and_have_their_documented_widths():
     for name, kind, input, width in [
         ("mobilenet_v2", "image", zoo.Image(64), 1280),
+        ("mobilenet_v4_small", "image", zoo.Image(64), 960),
         ("dinov2_small", "image", zoo.Image(32), 1536),
         ("minilm_words", "text", zoo.Text(), 384),
         ("minilm", "text", zoo.Text(), 384),

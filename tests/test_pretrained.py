@@ -12,7 +12,13 @@ def reference(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "size"), [("mobilenet_v2", 224), ("dinov2_small", 224), ("dinov2_small", 112)]
+    ("name", "size"),
+    [
+        ("mobilenet_v2", 224),
+        ("mobilenet_v4_small", 160),
+        ("dinov2_small", 224),
+        ("dinov2_small", 112),
+    ],
 )
 def test_an_image_encoder_gives_the_originals_features(name, size):
     pixels, wanted = (reference(name)[f"{part}_{size}"] for part in ("pixels", "features"))

@@ -6,6 +6,7 @@ import tensorflow as tf
 from safetensors.numpy import load_file
 
 import zoo
+from zoo_plugins.encoders.convolutional import DEVIATION, MEAN
 from zoo_plugins.encoders.transformer import (
     LayerNorm,
     Linear,
@@ -16,7 +17,6 @@ from zoo_plugins.encoders.transformer import (
 )
 
 REPOSITORY, REVISION = "facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"
-MEAN, DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 PATCH, WIDTH, HEADS, BLOCKS, EPSILON = 14, 384, 6, 12, 1e-6
 MIDDLE = 8
 """What this many blocks give is a feature too. It knows more of texture, and less of objects."""

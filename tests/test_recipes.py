@@ -36,6 +36,7 @@ def test_cats_dogs_is_accurate_and_its_saved_model_agrees(trained):
     test = zoo.read_images(DATA / "cats_and_dogs_filtered.zip", zoo.Image(224)).test
     assert len(test) == 1000 and all("/validation/" in name for name in test.names)
     assert model.version.metrics["test_accuracy"] >= 0.985
+    assert model.endpoint().cascade
     files = [file.read_bytes() for file in test.inputs[:400]]
     calls = [("serving_default", {"image_bytes": files[i : i + 20]}) for i in range(0, 400, 20)]
     alone = np.concatenate([out["label"] for out in checks.call_alone(model.version.path, calls)])

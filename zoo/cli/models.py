@@ -11,6 +11,7 @@ from zoo.cli.shared import json_option, models_folder, models_option, print_json
 from zoo.console import printable
 from zoo.errors import ZooError, listing
 from zoo.registry import PRODUCTION, History, InUse, Registry, parse
+from zoo.registry.manifest import EndpointRecord
 from zoo.startup import tune_for_serving
 
 
@@ -88,10 +89,7 @@ def show(ref: str, as_json: bool) -> None:
     if as_json:
         print_json(identity(version) | standing | {"report": report} | asdict(manifest))
         return
-    endpoints = [
-        (f"endpoint {name}", f"{_kind(spec['input'])} -> {_kind(spec['output'])}")
-        for name, spec in manifest.endpoints.items()
-    ]
+    endpoints = [(f"endpoint {name}", _endpoint(spec)) for name, spec in manifest.endpoints.items()]
     rows = [
         ("model", version),
         ("answers for", version.name if standing["answers"] else None),
@@ -111,6 +109,11 @@ def show(ref: str, as_json: bool) -> None:
         ("libraries", manifest.libraries),
     ]
     print_table(row for row in rows if row[1] or row[1] == 0)
+
+
+def _endpoint(record: EndpointRecord) -> str:
+    cascade = ", through a cascade" if "cascade" in record else ""
+    return f"{_kind(record['input'])} -> {_kind(record['output'])}{cascade}"
 
 
 def _kind(record: dict[str, Any]) -> str:

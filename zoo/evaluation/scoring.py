@@ -45,7 +45,8 @@ def _with_shared_work(
     sharing = {
         name: each
         for name, each in endpoints.items()
-        if (each.input, each.encoder) == (default.input, default.encoder)
+        if (each.input, each.encoder, each.cascade)
+        == (default.input, default.encoder, default.cascade)
         and _has_same_labels(each, default)
     }
     if len(sharing) < 2 or not default.input.accepts(kind):

@@ -13,7 +13,7 @@ from zoo.evaluation.comparison import is_clearly_worse
 from zoo.export import checks
 from zoo.export.checks import Prepared
 from zoo.export.encoders import Converted
-from zoo.plugins.kind import by_name
+from zoo.plugins.kind import Items, by_name
 from zoo.plugins.task import Task
 from zoo.runtime.endpoint import Endpoint
 from zoo.runtime.graph import Graph
@@ -75,11 +75,10 @@ def calibrated_twin(served: Endpoint, data: Data) -> Twin | None:
     if len(data.validation) < _FEWEST:
         say(f"  The encoder's twin is in float, as int8 needs {_FEWEST} validation examples")
         return None
-    if int8_gain() < _GAIN:
+    if not is_int8_faster():
         say("  The encoder's twin is in float, as int8 is no faster on this processor")
         return None
-    rows = by_name(kind.decode(_spread(data.train, _CALIBRATION).inputs))["inputs"]
-    twin: Twin | None = encoder.calibrated(rows)
+    twin: Twin | None = encoder.calibrated(by_name(kind.decode(calibration_items(data)))["inputs"])
     if twin:
         examples = _spread(data.validation, _MOST)
         values, exact = (replace(served, encoder=e).run(examples.inputs) for e in (twin, encoder))
@@ -88,6 +87,14 @@ def calibrated_twin(served: Endpoint, data: Data) -> Twin | None:
             return twin
     say(_STAYS_IN_FLOAT)
     return None
+
+
+def is_int8_faster() -> bool:
+    return int8_gain() >= _GAIN
+
+
+def calibration_items(data: Data) -> Items:
+    return _spread(data.train, _CALIBRATION).inputs
 
 
 def _can_score(endpoint: Endpoint, data: Data) -> bool:

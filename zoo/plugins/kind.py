@@ -125,6 +125,10 @@ class Kind:
     def _row(self, item: Any) -> Any:
         return item.row if isinstance(item, Decoded) else self.read(item)
 
+    def read_small(self, item: Any, shape: tuple[int, ...]) -> tuple[Any, Any]:
+        """A row of that shape for a cascade, and `read`'s if it came cheaply, or else None."""
+        raise NotImplementedError
+
     def features(self, xp: Any, encoder: Callable[[Any], Any], inputs: Any) -> Any:
         """What an encoder makes of the tensor `inputs`. `xp` is NumPy or `keras.ops`."""
         return encoder(inputs)

@@ -97,6 +97,10 @@ class Task:
         """A prediction as the cells of a line in a terminal."""
         return list(prediction.values())
 
+    def confidence(self, xp: Any, values: Any) -> Any:
+        """For each row, from 0 to 1. By default there is none."""
+        return xp.zeros(len(values))
+
     def evidence(self, values: np.ndarray, answer: np.ndarray) -> tuple[str | None, np.ndarray]:
         """The label to explain, if any, and how strongly each row of values bears `answer` out."""
         if values.ndim == 1:

@@ -39,6 +39,13 @@ class TaskRecord(TypedDict):
     display: dict[str, Any]
 
 
+class CascadeRecord(TypedDict):
+    encoder_twin: str
+    twin: str
+    threshold: float
+    """The confidence above which these two answer in place of the endpoint's own twins."""
+
+
 class EndpointRecord(TypedDict):
     input: dict[str, Any]
     """The kind's name, under `kind`, and its fields. An asset is `{"asset": path}`."""
@@ -51,6 +58,7 @@ class EndpointRecord(TypedDict):
     """Why there is none."""
     encoder_twin: NotRequired[str]
     """The twin that runs first, and gives `twin` its features. Endpoints may share one."""
+    cascade: NotRequired[CascadeRecord]
 
 
 class Baseline(TypedDict, total=False):

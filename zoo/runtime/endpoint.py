@@ -1,8 +1,8 @@
 """One thing that a model does: decode, run the network, present."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from zoo.errors import ZooError
 from zoo.parallel import CORES, in_chunks
 from zoo.plugins.kind import Items, Kind, Tensors, by_name, content_of
 from zoo.plugins.task import Prediction, Task
+from zoo.runtime.cascade import Cascade
 
 _EXPLAINING_MEMORY = 2**24
 
@@ -28,6 +29,15 @@ class Endpoint:
     network: Any
     encoder: Any = None
     """A `zoo.Frozen` that runs first. The network then gets its features in place of `inputs`."""
+    first_stage: Callable[[], Any] | None = None
+    """Builds a cheaper `zoo.Frozen`, for smaller images, which the export tries as a cascade."""
+    cascade: Cascade | None = None
+    """What came of that, in a published endpoint."""
+
+    @property
+    def in_full(self) -> Endpoint:
+        """As the SavedModel computes it: with no cascade."""
+        return replace(self, cascade=None)
 
     @property
     def is_heavy(self) -> bool:
@@ -69,6 +79,7 @@ class Endpoint:
                 "install the plugin of its kind, or train it again"
             )
         answer, content = self.run([item], first), content_of(item)
+        unhidden = self.in_full.run([item], first) if self.cascade else answer
         occlusion = self.input.occlusion(content)
 
         def ask(hidings: range) -> np.ndarray:
@@ -79,7 +90,7 @@ class Endpoint:
             _EXPLAINING_MEMORY // max(1, self.input.cost(content)[1]), 1, self.input.chunk
         )
         hidden = in_chunks(ask, range(occlusion.hidings), size, "Explaining")
-        label, evidence = self.output.evidence(np.concatenate([answer, *hidden]), answer[0])
+        label, evidence = self.output.evidence(np.concatenate([unhidden, *hidden]), answer[0])
         explanation = {"of": label} | occlusion.describe(evidence[0] - evidence[1:])
         return self.output.present(answer)[0] | {"explanation": explanation}
 
@@ -100,12 +111,17 @@ class Endpoint:
 def run_together(
     endpoints: Sequence[Endpoint], rows: Items, first: int = 0, spread: bool = False, chunk: int = 0
 ) -> list[np.ndarray]:
-    """`run` of endpoints that have one kind and one encoder, which then do their work once."""
+    """`run` of endpoints that have one kind and one encoder, which then do their work once.
+
+    One with a cascade must come alone.
+    """
     lead, options = endpoints[0], {"spread": True} if spread else {}
 
     def part(places: range) -> list[np.ndarray]:
-        batch = lead.input.decode(rows[places.start : places.stop], first + places.start)
-        tensors = lead.encode(by_name(batch), **options)
+        items, start = rows[places.start : places.stop], first + places.start
+        if lead.cascade:
+            return [lead.cascade.run(lead, items, start, spread)]
+        tensors = lead.encode(by_name(lead.input.decode(items, start)), **options)
         own = {} if lead.encoder else options
         return [each.output.from_network(each.network(tensors, **own)) for each in endpoints]
 

@@ -13,8 +13,9 @@ from zoo.errors import ZooError, listing
 from zoo.plugins import records
 from zoo.plugins.kind import Tensors
 from zoo.plugins.task import Task
-from zoo.registry.manifest import EndpointRecord, Manifest
+from zoo.registry.manifest import CascadeRecord, EndpointRecord, Manifest
 from zoo.runtime import tensors
+from zoo.runtime.cascade import Cascade
 from zoo.runtime.endpoint import Endpoint
 from zoo.runtime.graph import SIGNATURES, Graph, network_signature
 from zoo.runtime.twin import Twin
@@ -63,7 +64,13 @@ class Exported:
         if record["twin"]:
             network = self._twin(record["twin"])
         encoder = self._twin(record["encoder_twin"]) if "encoder_twin" in record else None
-        return Endpoint(kind, task, format1.adapted(self.manifest, network, task), encoder)
+        cascade = self._cascade(record["cascade"]) if "cascade" in record else None
+        network = format1.adapted(self.manifest, network, task)
+        return Endpoint(kind, task, network, encoder, cascade=cascade)
+
+    def _cascade(self, record: CascadeRecord) -> Cascade:
+        encoder, head = self._twin(record["encoder_twin"]), self._twin(record["twin"])
+        return Cascade(encoder, head, record["threshold"])
 
     def _twin(self, path: str) -> Twin:
         if path not in self._twins:

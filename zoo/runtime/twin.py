@@ -22,7 +22,7 @@ class Twin:
         with muted():  # LiteRT announces itself on first use
             first = _Runner(self.content, 1)
         self._idle: dict[int, list[_Runner]] = {_SPREAD: [], 1: [first]}
-        self.is_heavy = is_heavy(first.row_size)
+        self.row_shape, self.is_heavy = first.row_shape, is_heavy(first.row_size)
 
     def __call__(self, inputs: Tensors, spread: bool = False) -> Tensors:
         """With `spread`, one call uses several cores, which pays only while they are idle."""
@@ -52,9 +52,10 @@ class _Runner:
         self._interpreter.allocate_tensors()
         details = self._interpreter.get_input_details()
         self.names = [each["name"] for each in details]
+        self.row_shape: tuple[int, ...] = tuple(details[0]["shape"][1:].tolist())
         self.row_size = sum(int(each["shape"].prod()) for each in details)
         self.takes_one_row = details[0]["shape_signature"][0] == 1
-        self._inputs = [(each["index"], each["dtype"]) for each in details]
+        self._inputs = [each["index"] for each in details]
         self._are_padded = [list(each["shape_signature"][1:]) == [-1] for each in details]
         self._output = self._interpreter.get_output_details()[0]["index"]
         self._shapes = [tuple(each["shape"]) for each in details]
@@ -65,12 +66,12 @@ class _Runner:
             for column, is_padded in zip(columns, self._are_padded, strict=True)
         ]
         if (shapes := [column.shape for column in columns]) != self._shapes:
-            for (index, _), shape in zip(self._inputs, shapes, strict=True):
+            for index, shape in zip(self._inputs, shapes, strict=True):
                 self._interpreter.resize_tensor_input(index, shape)
             self._interpreter.allocate_tensors()
             self._shapes = shapes
-        for (index, dtype), column in zip(self._inputs, columns, strict=True):
-            self._interpreter.set_tensor(index, np.asarray(column, dtype))
+        for index, column in zip(self._inputs, columns, strict=True):
+            self._interpreter.tensor(index)()[...] = column  # converted and copied in one pass
         self._interpreter.invoke()
         result: np.ndarray = self._interpreter.get_tensor(self._output)
         return result

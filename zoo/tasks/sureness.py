@@ -30,8 +30,7 @@ class Abstaining(Task):
     abstains = True
 
     @abstractmethod
-    def confidence(self, xp: Any, values: Any) -> Any:
-        """For each row, from 0 to 1."""
+    def confidence(self, xp: Any, values: Any) -> Any: ...
 
     @abstractmethod
     def are_right(self, values: np.ndarray, targets: np.ndarray) -> np.ndarray: ...

@@ -97,7 +97,7 @@ def check_alone(model: Model) -> None:
     answers = iter(call_alone(model.version.path, calls))
     for name, endpoint in model.endpoints.items():
         first, again, lone = (endpoint.output.from_tensors(next(answers)) for _ in range(3))
-        _require(name, first, _expected(endpoint), "answers differently in a new process")
+        _require(name, first, _expected(endpoint.in_full), "answers differently in a new process")
         _require(name, again, first, "gives different answers to equal calls", 1e-4)
         _require(name, lone, first[-1:], "lets a batch's rows affect each other", 1e-3)
 

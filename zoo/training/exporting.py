@@ -14,7 +14,7 @@ from zoo.data.seen import HeldOut
 from zoo.errors import ZooError
 from zoo.evaluation import audit
 from zoo.evaluation.scoring import score
-from zoo.export import saving
+from zoo.export import cascades, saving
 from zoo.plugins import components
 from zoo.plugins.kind import content_of
 from zoo.plugins.task import Evaluation, Task
@@ -33,7 +33,15 @@ def export(job: Job, fitted: Fitted, folder: Path) -> tuple[Exported, Evaluation
         model, endpoints, data, folder, partial(_calibrated, job, fitted)
     )
     components.to_record(data.input, folder)  # its assets, for `zoo evaluate`
-    bundle = Exported(folder, replace(job.manifest, endpoints=records), graph)
+    manifest = replace(job.manifest, endpoints=records)
+    bundle = Exported(folder, manifest, graph)
+    # The threshold of `sure` is set for an endpoint's own answers, so no cascade may give others.
+    if fitted.out_of_fold and not job.options.min_precision:
+        for name in endpoints.keys() & fitted.out_of_fold.values.keys():
+            served, values = bundle.endpoints[name], fitted.out_of_fold.values[name]
+            if cascade := cascades.fit(endpoints[name], served, data, values):
+                records[name]["cascade"] = cascades.write(cascade, name, folder)
+                bundle = Exported(folder, manifest, graph)
     scored = score(bundle.endpoints, data.test, data.input)
     task = next(iter(bundle.endpoints.values())).output
     bundle.manifest = replace(

@@ -1,5 +1,6 @@
 """Classify your own photos with a pretrained encoder."""
 
+from functools import partial
 from typing import Any, cast
 
 import keras
@@ -20,6 +21,8 @@ AUTO = ("mobilenet_v2", "dinov2_small")
 SAMPLE = 300
 PASSES = 1200
 """How many pictures the encoder sees, where the photos are so few that they get more views."""
+FIRST_STAGE, FIRST_STAGE_SIZE = "mobilenet_v4_small", 160
+"""What a cascade tries first. It is a third of MobileNetV2's work at 224 px."""
 
 
 class Options(zoo.Options):
@@ -31,6 +34,8 @@ class Options(zoo.Options):
     """The pretrained network, from those that `zoo encoders` lists. auto tries them."""
     int8: bool = True
     """Allow serving it in int8, where that is faster and validation shows no loss."""
+    cascade: bool = True
+    """Allow a smaller network to answer the easy photos, where cross-validation shows no loss."""
     epochs: PositiveInt | None = None  # type: ignore[assignment]
     """Passes that train the head on the loop. By default it is solved exactly."""
     batch_size: PositiveInt = 64
@@ -151,12 +156,26 @@ def fine_tune(
     )
 
 
+def may_cascade(model: Classifier, kind: zoo.Kind, options: Options) -> bool:
+    """The first stage learns from plain photos, and is only known to be cheaper than `AUTO`."""
+    is_dear = (
+        type(kind) is zoo.Image and kind.size >= 224 and model.encoder.facts["encoder"] in AUTO
+    )
+    return options.cascade and is_dear and not options.noise
+
+
+def first_stage(options: Options) -> zoo.Frozen:
+    network = zoo.find_encoder(FIRST_STAGE, "image").build(zoo.Image(FIRST_STAGE_SIZE))
+    return zoo.Frozen(network, calibrate=options.int8)
+
+
 @zoo.hookimpl
 def zoo_export(model: Classifier, data: zoo.Data, options: Options) -> dict[str, zoo.Endpoint]:
     kind, (_, head) = data.input, model.layers
     if options.tuning_epochs:
         model.encoder.forget()
-    predict = zoo.Endpoint(kind, data.task, head, model.encoder.frozen)
+    cheaper = partial(first_stage, options) if may_cascade(model, kind, options) else None
+    predict = zoo.Endpoint(kind, data.task, head, model.encoder.frozen, cheaper)
     return {"predict": predict} | embed(kind, lambda features: features, model.encoder.frozen)
 
 

@@ -84,7 +84,8 @@ class Served:
         return self._batcher.run(work, inputs, key, share)
 
     def _run_small(self, endpoint: Endpoint, rows: Items, share: float) -> np.ndarray:
-        if endpoint.is_heavy:
+        # A cascade is so quick that it gains when queued requests go through each step together.
+        if endpoint.is_heavy and not (endpoint.cascade and self._batcher.is_crowded):
             return self._batcher.run_alone(self._run_heavy, endpoint, rows)
         if not self._may_batch:
             return self._batcher.run_alone(endpoint.run, rows)

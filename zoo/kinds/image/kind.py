@@ -27,6 +27,8 @@ MIN_SIDE = 32
 """In an array of smaller images, such as MNIST's, a copy is no closer than the next one is."""
 _MARGIN = 1.5
 """A JPEG's own scaling is coarse, so it stops short. 12 megapixels still decode at an eighth."""
+_MIDDLE = 0.8
+"""The share of each side that a cascade sees first. Shrunk whole, a subject is too small."""
 
 
 @dataclass(frozen=True)
@@ -48,10 +50,19 @@ class Image(Kind):
         return self.size, self.size, self.channels
 
     def read(self, item: Any) -> np.ndarray:
+        return _stretched(self._opened(item, self.size, _MARGIN), self.shape)
+
+    def read_small(self, item: Any, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray | None]:
+        image = self._opened(item, shape[0], margin=1)
+        left, top = ((1 - _MIDDLE) / 2 * side for side in image.size)
+        middle = left, top, image.width - left, image.height - top
+        is_as_read_opens_it = min(image.size) > _MARGIN * self.size
+        whole = _stretched(image, self.shape) if is_as_read_opens_it else None
+        return _stretched(image, shape, middle), whole
+
+    def _opened(self, item: Any, at_least: int, margin: float) -> PIL.Image.Image:
         mode = "RGB" if self.channels == 3 else "L"
-        image = codec.flatten(codec.decode(item, self.size, self.ranges, _MARGIN), mode, "white")
-        resized = image.resize((self.size, self.size), PIL.Image.Resampling.BILINEAR)
-        return np.asarray(resized).reshape(self.shape)
+        return codec.flatten(codec.decode(item, at_least, self.ranges, margin), mode, "white")
 
     def decode(self, items: Items, first: int = 0) -> np.ndarray:
         fitting = [self.shape, self.shape[:2]] if self.channels == 1 else [self.shape]
@@ -137,6 +148,15 @@ class Image(Kind):
         file = io.BytesIO()
         self.thumbnail(item, 160).save(file, "JPEG", quality=85)
         return Preview(jpeg=file.getvalue())
+
+
+def _stretched(
+    image: PIL.Image.Image,
+    shape: tuple[int, ...],
+    box: tuple[float, float, float, float] | None = None,
+) -> np.ndarray:
+    resized = image.resize((shape[1], shape[0]), PIL.Image.Resampling.BILINEAR, box)
+    return np.asarray(resized).reshape(shape)
 
 
 def is_bytes(items: Any) -> bool:

@@ -1,0 +1,32 @@
+"""Answering with a cheap network where it has no doubt, and else with the endpoint's own."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from zoo.plugins.kind import Decoded, Items, each
+from zoo.runtime.twin import Twin
+
+if TYPE_CHECKING:
+    from zoo.runtime.endpoint import Endpoint
+
+
+@dataclass(frozen=True)
+class Cascade:
+    encoder: Twin
+    head: Twin
+    threshold: float
+    """The confidence above which their answer stands."""
+
+    def run(self, endpoint: Endpoint, items: Items, first: int, spread: bool) -> np.ndarray:
+        read = partial(endpoint.input.read_small, shape=self.encoder.row_shape)
+        rows, wholes = zip(*each(read, items, first), strict=True)
+        features = self.encoder({"inputs": np.stack(rows)}, spread)["values"]
+        values: np.ndarray = self.head({"inputs": features})["values"]
+        in_doubt = endpoint.output.confidence(np, values) <= self.threshold
+        for row in np.flatnonzero(in_doubt).tolist():
+            item = items[row] if wholes[row] is None else Decoded(wholes[row])
+            (values[row],) = endpoint.in_full.run([item], first + row, spread)
+        return values

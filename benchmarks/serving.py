@@ -94,6 +94,8 @@ COMPARISONS = {
     "banking77": ("minilm", settings_of("pytorch", "onnx", "onnx_int8", batch=8)),
     "trashnet": ("dinov2_small", settings_of("pytorch", "onnx", "onnx_int8", batch=2)),
 }
+VARIANTS = {"cats_dogs": ["cats_dogs_float", "cats_dogs_plain"]}
+"""The same model without int8, and without the cascade too."""
 
 
 @dataclass(frozen=True)
@@ -195,7 +197,7 @@ def compare(model: str, items: list[bytes] | None = None, peers: list[Peer] | No
 
     with ExitStack() as stack:
         ours = []
-        for name in [model, *(["cats_dogs_float"] if model == "cats_dogs" else [])]:
+        for name in [model, *VARIANTS.get(model, [])]:
             requests = Requests.of(model, f"/predict/{name}", given=items)
             settings = {"ZOO_MODELS": stack.enter_context(registry_of(name))}
             ours.append(Contender(f"zoo, {zoo.load(name).version}", ZOO_SERVE, requests, settings))

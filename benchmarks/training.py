@@ -17,7 +17,7 @@ import zoo
 from zoo.evaluation.scoring import score
 
 SEEDS = (0, 1, 2)
-DOWNLOAD_MOBILENET = "from zoo_plugins.encoders.mobilenet_v2 import *; pretrained_weights()"
+DOWNLOAD = "import sys, zoo; zoo.find_encoder(sys.argv[1], 'image').build(zoo.Image(32))"
 
 
 @functools.cache
@@ -36,9 +36,11 @@ def recipe(*arguments: object, against: Run | None = None) -> Run:
 
 
 def cats_dogs() -> None:
-    run(sys.executable, "-c", DOWNLOAD_MOBILENET)  # no download is timed
+    for encoder in ("mobilenet_v2", "mobilenet_v4_small"):
+        run(sys.executable, "-c", DOWNLOAD, encoder)  # no download is timed
     recipe("cats_dogs", against=baseline("transfer_tutorial.py"))
     recipe("cats_dogs", "--no-int8", "--name", "cats_dogs_float")
+    recipe("cats_dogs", "--no-int8", "--no-cascade", "--name", "cats_dogs_plain")
 
 
 def mnist() -> None:

@@ -131,3 +131,4 @@ def test_the_examples_that_an_encoder_was_tried_on_are_not_run_again(tmp_path, m
     some, every = (frozen.features(part, data.input) for part in (data.pool[5:20], data.pool))
     assert sum(rows) == len(data.pool)
     np.testing.assert_array_equal(some[range(15)], every[range(5, 20)])
+    np.testing.assert_array_equal(np.float32(every)[5:20], some[range(15)])

@@ -38,6 +38,9 @@ class DiskArray:
             raise ZooError(f"{self._shared.file.name} was cut short while in use: run this again")
         return np.frombuffer(content, self.dtype).reshape(len(rows), *self.shape[1:])
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.asarray(self[range(len(self))], dtype)
+
     def select(self, rows: np.ndarray) -> Computed:
         """Some of the rows, still on disk."""
         return Computed(self.__getitem__, rows)

@@ -62,9 +62,9 @@ def first_stage(calibrate=False):
     return zoo.Frozen(network, calibrate=calibrate)
 
 
-def train(folder, **options):
-    (folder / "tints.py").write_text(RECIPE)
-    return zoo.Model(zoo.train(folder / "tints.py", models=folder, quiet=True, **options))
+def train(folder, recipe=RECIPE, **options):
+    (folder / "tints.py").write_text(recipe)
+    return zoo.Model(zoo.train(folder / "tints.py", models=folder, **options))
 
 
 @pytest.fixture(scope="module")
@@ -81,27 +81,21 @@ def fit(model):
         answers = labels if answers is None else answers
         by_picture = {x.tobytes(): answer for x, answer in zip(pixels, answers, strict=True)}
         is_red = np.array([by_picture[x.tobytes()] == "red" for x in data.pool.inputs])
-        served = model.endpoint().in_full
-        given = replace(served, first_stage=first_stage)
-        return cascades.fit(given, served, data, 10 * np.float32([~is_red, is_red]).T)
+        values = 10 * np.float32([~is_red, is_red]).T
+        return cascades.fit(model.endpoint().in_full, lambda: first_stage().converted, data, values)
 
     return go
 
 
-def other(labels):
-    return np.where(labels == "red", "blue", "red")
+def with_changed(labels, count):
+    return np.r_[np.where(labels[:count] == "red", "blue", "red"), labels[count:]]
 
 
-def stronger(pixels):
-    """With a tint that makes the first stage surer than of any other picture."""
-    return np.where(pixels >= 140, pixels + 10, pixels)
-
-
-def test_only_the_hard_pictures_reach_the_whole_network(model):
+def test_the_hard_pictures_reach_the_whole_network_and_few_others_do(model):
     (pixels, labels), endpoint, seen = tinted(100, seed=1), model.endpoint(), []
     watched = replace(endpoint, network=lambda x: seen.extend(x["inputs"]) or endpoint.network(x))
     values = watched.run(pixels)
-    assert sorted(x.tobytes() for x in seen) == sorted(x.tobytes() for x in pixels[:20])
+    assert {x.tobytes() for x in pixels[:20]} <= {x.tobytes() for x in seen} and len(seen) < 24
     assert list(endpoint.output.written(values.argmax(1))) == list(labels)
     np.testing.assert_allclose(values[:20], endpoint.in_full.run(pixels[:20]), atol=1e-6)
 
@@ -152,51 +146,60 @@ def test_show_says_that_there_is_one(model):
     assert "through a cascade" in shown.output
 
 
-def test_a_model_that_says_when_it_is_sure_has_none(tmp_path):
-    assert train(tmp_path, min_precision=0.9).endpoint().cascade is None
+def test_a_picture_unlike_all_the_examples_is_passed_on(model):
+    endpoint, odd = model.endpoint(), np.full((1, 20, 20, 3), [9, 250, 0], np.uint8)
+    np.testing.assert_allclose(endpoint.run(odd), endpoint.in_full.run(odd), atol=1e-6)
+    rows = {"inputs": endpoint.cascade.encoder({"inputs": odd[:, :8, :8]})["values"]}
+    assert endpoint.cascade.head(rows)["values"][0, -1] == 0
 
 
-def test_there_is_none_with_few_examples_or_a_rare_label(fit):
-    assert fit(*tinted(1500))
-    assert not fit(*tinted(900)) and not fit(*tinted(1500, red=0.05))
+@pytest.mark.parametrize(
+    "old, new, options, reason",
+    [
+        ("", "", {"min_precision": 0.9}, "--min-precision is set"),
+        ("=first_stage", "=first_stage()", {}, "first_stage must be a function"),
+        ("=first_stage", "=lambda: zoo.find_encoder('no', 'image')", {}, "no encoder"),
+        ("return zoo.OutOfFold", "zoo.OutOfFold", {}, "zoo_train gave no out-of-fold values"),
+    ],
+)
+def test_what_stands_in_its_way_is_said_and_costs_no_model(
+    tmp_path, capsys, old, new, options, reason
+):
+    assert train(tmp_path, RECIPE.replace(old, new), **options).endpoint().cascade is None
+    assert reason in capsys.readouterr().err.partition("There is no cascade: ")[2]
 
 
-def test_there_is_none_where_most_pictures_are_hard(fit, capsys):
-    assert not fit(*tinted(1500, hard=0.7)) and "too few answers" in capsys.readouterr().err
+@pytest.mark.parametrize(
+    "settings, reason",
+    [
+        ({"count": 900}, "needs 1,000 examples"),
+        ({"count": 1500, "red": 0.05}, "100 of each label"),
+        ({"count": 1500, "hard": 0.7}, "too few answers"),
+    ],
+)
+def test_there_is_none_for_few_or_hard_examples(fit, settings, reason):
+    with pytest.raises(zoo.ZooError, match=reason):
+        fit(*tinted(**settings))
 
 
 def test_it_is_not_tried_where_the_endpoint_is_often_wrong(fit):
     pixels, labels = tinted(1500)
-    assert not fit(
-        pixels, labels, np.r_[other(labels[:150]), labels[150:]], first_stage=pytest.fail
-    )
+    with pytest.raises(zoo.ZooError, match="right on less than 95%"):
+        fit(pixels, labels, with_changed(labels, 150), first_stage=pytest.fail)
 
 
-def test_there_is_none_where_it_is_sure_and_wrong_but_the_endpoint_is_right(fit):
+@pytest.mark.parametrize("endpoint_sees_it", [True, False])
+def test_there_is_none_where_a_rare_cue_escapes_it(fit, endpoint_sees_it):
     pixels, labels = tinted(1500, hard=0)
-    pixels[:5] = stronger(pixels[:5])
-    assert not fit(pixels, np.r_[other(labels[:5]), labels[5:]])
-
-
-def test_wrong_labels_that_the_endpoint_also_contradicts_do_not_stop_it(fit):
-    pixels, labels = tinted(1500, hard=0)
-    pixels[:5] = stronger(pixels[:5])
-    assert fit(pixels, np.r_[other(labels[:5]), labels[5:]], answers=labels)
+    assert fit(pixels, labels)
+    with pytest.raises(zoo.ZooError, match="too few answers"):
+        fit(pixels, with_changed(labels, 12), None if endpoint_sees_it else labels)
 
 
 def test_there_is_none_where_it_would_often_contradict_the_saved_model(fit):
     pixels, labels = tinted(1500, hard=0)
-    answers = np.r_[other(labels[:60]), labels[60:]]
-    pixels[:60] = stronger(pixels[:60])
-    assert not fit(pixels, labels, answers)
-
-
-def test_weights_that_cannot_be_fetched_cost_only_the_cascade(fit, capsys):
-    def offline():
-        raise zoo.ZooError("could not download")
-
-    assert not fit(*tinted(1500), first_stage=offline)
-    assert "There is no cascade: could not download" in capsys.readouterr().err
+    with pytest.raises(zoo.ZooError, match="too few answers"):
+        fit(pixels, labels, with_changed(labels, 60))
 
 
 def test_it_is_in_int8_where_that_is_faster(fit, model, monkeypatch):

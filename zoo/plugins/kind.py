@@ -127,7 +127,7 @@ class Kind:
 
     def read_small(self, item: Any, shape: tuple[int, ...]) -> tuple[Any, Any]:
         """A row of that shape for a cascade, and `read`'s if it came cheaply, or else None."""
-        raise NotImplementedError
+        raise ZooError(f"{self.noun} cannot be read at a smaller size")
 
     def features(self, xp: Any, encoder: Callable[[Any], Any], inputs: Any) -> Any:
         """What an encoder makes of the tensor `inputs`. `xp` is NumPy or `keras.ops`."""

@@ -99,7 +99,7 @@ class Task:
 
     def confidence(self, xp: Any, values: Any) -> Any:
         """For each row, from 0 to 1. By default there is none."""
-        return xp.zeros(len(values))
+        return 0 * values[:, 0]
 
     def evidence(self, values: np.ndarray, answer: np.ndarray) -> tuple[str | None, np.ndarray]:
         """The label to explain, if any, and how strongly each row of values bears `answer` out."""

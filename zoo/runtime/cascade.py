@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 class Cascade:
     encoder: Twin
     head: Twin
+    """It gives the task's values, and last its confidence in them."""
     threshold: float
     """The confidence above which their answer stands."""
 
@@ -24,9 +25,9 @@ class Cascade:
         read = partial(endpoint.input.read_small, shape=self.encoder.row_shape)
         rows, wholes = zip(*each(read, items, first), strict=True)
         features = self.encoder({"inputs": np.stack(rows)}, spread)["values"]
-        values: np.ndarray = self.head({"inputs": features})["values"]
-        in_doubt = endpoint.output.confidence(np, values) <= self.threshold
-        for row in np.flatnonzero(in_doubt).tolist():
+        answers: np.ndarray = self.head({"inputs": features})["values"]
+        values, confidences = answers[:, :-1].copy(), answers[:, -1]
+        for row in np.flatnonzero(confidences <= self.threshold).tolist():
             item = items[row] if wholes[row] is None else Decoded(wholes[row])
             (values[row],) = endpoint.in_full.run([item], first + row, spread)
         return values

@@ -6,6 +6,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import keras
 import numpy as np
 
 from zoo.console import say
@@ -15,12 +16,15 @@ from zoo.errors import ZooError
 from zoo.evaluation import audit
 from zoo.evaluation.scoring import score
 from zoo.export import cascades, saving
+from zoo.export.encoders import Converted
 from zoo.plugins import components
 from zoo.plugins.kind import content_of
 from zoo.plugins.task import Evaluation, Task
+from zoo.runtime.cascade import Cascade
 from zoo.runtime.endpoint import Endpoint
 from zoo.runtime.exported import Exported
 from zoo.training.fitting import Fitted
+from zoo.training.frozen import Frozen
 from zoo.training.preparing import Job
 
 
@@ -35,13 +39,10 @@ def export(job: Job, fitted: Fitted, folder: Path) -> tuple[Exported, Evaluation
     components.to_record(data.input, folder)  # its assets, for `zoo evaluate`
     manifest = replace(job.manifest, endpoints=records)
     bundle = Exported(folder, manifest, graph)
-    # The threshold of `sure` is set for an endpoint's own answers, so no cascade may give others.
-    if fitted.out_of_fold and not job.options.min_precision:
-        for name in endpoints.keys() & fitted.out_of_fold.values.keys():
-            served, values = bundle.endpoints[name], fitted.out_of_fold.values[name]
-            if cascade := cascades.fit(endpoints[name], served, data, values):
-                records[name]["cascade"] = cascades.write(cascade, name, folder)
-                bundle = Exported(folder, manifest, graph)
+    for name, given in endpoints.items():
+        if given.first_stage and (cascade := _cascade(job, fitted, name, given, bundle)):
+            records[name]["cascade"] = cascades.write(cascade, name, folder)
+            bundle = Exported(folder, manifest, graph)
     scored = score(bundle.endpoints, data.test, data.input)
     task = next(iter(bundle.endpoints.values())).output
     bundle.manifest = replace(
@@ -53,6 +54,30 @@ def export(job: Job, fitted: Fitted, folder: Path) -> tuple[Exported, Evaluation
     )
     bundle.manifest.write(folder)
     return bundle, scored
+
+
+def _cascade(
+    job: Job, fitted: Fitted, name: str, given: Endpoint, bundle: Exported
+) -> Cascade | None:
+    """Nothing that stands in its way, such as a failed download, costs the trained model."""
+    held = fitted.out_of_fold.values if fitted.out_of_fold else {}
+    try:
+        if job.options.min_precision:
+            raise ZooError("--min-precision is set for the model's own answers")
+        if name not in held:
+            raise ZooError(f"zoo_train gave no out-of-fold values for {name}")
+        build = partial(_first_stage, given.first_stage)
+        return cascades.fit(bundle.endpoints[name], build, job.data, held[name])
+    except ZooError as error:
+        say(f"  There is no cascade: {error}")
+        return None
+
+
+def _first_stage(build: Any) -> Converted:
+    frozen = None if isinstance(build, Frozen | keras.Layer) else build()
+    if not (isinstance(frozen, Frozen) and len(frozen.converted.output.shape) == 1):
+        raise ZooError("first_stage must be a function that gives a zoo.Frozen, of flat features")
+    return frozen.converted
 
 
 def _calibrated(job: Job, fitted: Fitted, name: str, raw: Callable[[], np.ndarray]) -> Task:

@@ -35,7 +35,7 @@ class Options(zoo.Options):
     int8: bool = True
     """Allow serving it in int8, where that is faster and validation shows no loss."""
     cascade: bool = True
-    """Allow a smaller network to answer the easy photos, where cross-validation shows no loss."""
+    """Allow a smaller network to answer the easy photos, where it is almost never wrong."""
     epochs: PositiveInt | None = None  # type: ignore[assignment]
     """Passes that train the head on the loop. By default it is solved exactly."""
     batch_size: PositiveInt = 64

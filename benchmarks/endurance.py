@@ -87,7 +87,7 @@ def memory() -> None:
 
 
 def overload(pause_ms: int) -> None:
-    """512 clients, where two workers take on 128. Pausing 500 ms, they ask four times too often."""
+    """512 clients, where two workers take on 128. Pausing 500 ms, they still ask too often."""
     requests = Requests.of("cats_dogs", "/predict/cats_dogs")
     with serving("cats_dogs") as server, ThreadPoolExecutor() as pool:
         requests.wrk(server, 32, 2)

@@ -133,6 +133,12 @@ def test_a_crowd_gets_the_answers_that_each_would_get_alone(model):
     assert got == pytest.approx(wanted, abs=1e-5) and refused.status == 400
 
 
+def test_a_file_that_is_passed_on_is_read_once_as_a_pipe_must_be(model):
+    contents = [codec.png(tinted(1, hard=1)[0][0])]
+    wanted = model.predict(contents)
+    assert model.predict([SimpleNamespace(read_bytes=contents.pop)]) == wanted
+
+
 def test_a_bad_input_is_named_by_its_place(model):
     files = [codec.png(x) for x in tinted(10)[0]]
     with pytest.raises(zoo.ZooError, match="input 11: not an image"):

@@ -1,8 +1,7 @@
 """Answering with a cheap network where it has no doubt, and else with the endpoint's own."""
 
 from dataclasses import dataclass
-from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,12 +21,14 @@ class Cascade:
     """The confidence above which their answer stands."""
 
     def run(self, endpoint: Endpoint, items: Items, first: int, spread: bool) -> np.ndarray:
-        read = partial(endpoint.input.read_small, shape=self.encoder.row_shape)
+        def read(content: Any) -> tuple[np.ndarray, Any]:
+            small, whole = endpoint.input.read_small(content, self.encoder.row_shape)
+            return small, content if whole is None else Decoded(whole)
+
         rows, wholes = zip(*each(read, items, first), strict=True)
         features = self.encoder({"inputs": np.stack(rows)}, spread)["values"]
         answers: np.ndarray = self.head({"inputs": features})["values"]
         values, confidences = answers[:, :-1].copy(), answers[:, -1]
         for row in np.flatnonzero(confidences <= self.threshold).tolist():
-            item = items[row] if wholes[row] is None else Decoded(wholes[row])
-            (values[row],) = endpoint.in_full.run([item], first + row, spread)
+            (values[row],) = endpoint.in_full.run([wholes[row]], first + row, spread)
         return values

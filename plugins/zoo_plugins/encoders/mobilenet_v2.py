@@ -3,7 +3,6 @@
 from typing import Any
 
 import keras
-import numpy as np
 from keras import layers
 from safetensors.numpy import load_file
 
@@ -32,13 +31,10 @@ class MobileNetV2(zoo.Encoder):
         return mobilenet(input.size, last_blocks)
 
 
-def pretrained_weights() -> dict[str, np.ndarray]:
-    return load_file(zoo.pretrained(REPOSITORY, "model.safetensors", REVISION))
-
-
 def mobilenet(size: int, last_blocks: int) -> tuple[keras.Model, keras.Model]:
     """The network from pixels to 1,280 features, in two parts: `tail` has the last blocks."""
-    weights, cut = pretrained_weights(), len(BLOCKS) - last_blocks
+    weights = load_file(zoo.pretrained(REPOSITORY, "model.safetensors", REVISION))
+    cut = len(BLOCKS) - last_blocks
 
     def blocks(x: Any, chosen: list[tuple[str, int]]) -> Any:
         for name, stride in chosen:
